@@ -1,0 +1,1 @@
+"""Copy-number changes and mosaic allelic imbalance."""

@@ -1,0 +1,1 @@
+"""Counts to ratios: the baseline, the pool and the sex chromosomes."""

@@ -1,0 +1,1 @@
+"""Signal to Segments. Detectors take model types and open no files."""

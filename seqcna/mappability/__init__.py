@@ -1,0 +1,1 @@
+"""Tracks and BED files to a Mask."""

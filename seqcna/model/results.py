@@ -1,0 +1,36 @@
+"""Everything that a run found out about one sample."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seqcna.model.genome import Genome
+from seqcna.model.mask import Mask
+from seqcna.model.segments import Segments
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A value per bin. Bin i of a contig covers [i, i + 1) * bin_size; NaN is masked."""
+
+    bin_size: int
+    values: Mapping[str, np.ndarray] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class SampleResult:
+    """`segments` are disjoint and include neutral ones. `qc` is the sample's row of qc.tsv.
+
+    A sample that failed has a `failure` message, and nothing else but `qc`.
+    """
+
+    sample: str
+    genome: Genome = field(default_factory=lambda: Genome({}), repr=False)
+    calls: Segments = field(default_factory=Segments)
+    rejected: Segments = field(default_factory=Segments)
+    segments: Segments = field(default_factory=Segments)
+    qc: Mapping[str, str | int | float | None] = field(default_factory=dict)
+    log2: Track | None = None
+    callable: Mask | None = None
+    failure: str = ""

@@ -1,0 +1,89 @@
+"""The one result type of every detector."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from math import nan
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TYPES = ("loss", "gain", "cnloh", "heterodisomy", "roh", "imbalance", "neutral")
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One row of calls.tsv; docs/output.md explains the fields. Missing is NaN, None or ""."""
+
+    sample: str
+    chrom: str
+    start: int
+    end: int
+    type: str
+    copy_number: float = nan
+    cell_fraction: float = nan
+    log2: float = nan
+    baf_shift: float = nan
+    n_markers: int = 0
+    quality: float = nan
+    parent: str = ""
+    excess_parent: str = ""
+    inheritance: str = ""
+    detector: str = ""
+    normal_copies: int = 2  # copies that a normal cell of this sample has here
+    adjusted_log2: float = nan  # after the median-filter adjustment
+    start_low: int | None = None  # 95% intervals of the two ends
+    start_high: int | None = None
+    end_low: int | None = None
+    end_high: int | None = None
+    filter: str = ""  # why a candidate was dropped; empty for a call
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start < self.end:
+            raise ValueError(f"a segment needs 0 <= start < end, not {self.start} and {self.end}")
+        if self.type not in TYPES:
+            raise ValueError(f"unknown segment type {self.type!r}")
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+    def overlap(self, other: "Segment") -> int:
+        """Bases in common."""
+        shared = min(self.end, other.end) - max(self.start, other.start)
+        return max(shared, 0) if self.chrom == other.chrom else 0
+
+
+COLUMNS = tuple(column.name for column in fields(Segment))
+
+
+@dataclass(frozen=True, init=False)
+class Segments:
+    """An immutable sequence of Segment."""
+
+    rows: tuple[Segment, ...]
+
+    def __init__(self, rows: Iterable[Segment] = ()) -> None:
+        object.__setattr__(self, "rows", tuple(rows))
+
+    def __iter__(self) -> Iterator[Segment]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Segment:
+        return self.rows[index]
+
+    def __add__(self, other: "Segments") -> "Segments":
+        return Segments(self.rows + other.rows)
+
+    def sorted(self, contigs: Iterable[str]) -> "Segments":
+        """In the order of the given contigs, then by start; an event comes before those inside it."""
+        rank = {name: index for index, name in enumerate(contigs)}
+        return Segments(sorted(self.rows, key=lambda row: (rank[row.chrom], row.start, -row.end)))
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([[getattr(row, name) for name in COLUMNS] for row in self.rows], columns=COLUMNS)

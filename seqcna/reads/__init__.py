@@ -1,0 +1,1 @@
+"""BAM, CRAM and count files to Counts."""
