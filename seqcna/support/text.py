@@ -1,0 +1,304 @@
+"""Text tables, read in bounded batches, with errors that give the file and the line."""
+
+import csv
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from lzma import LZMAError
+from math import nan
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from xopen import xopen
+
+from seqcna.model.errors import InputError
+from seqcna.support.files import StrPath
+
+MAX_LINE_LENGTH = 1 << 22  # characters; a wide report of 100,000 columns fits
+MAX_PREAMBLE_LINES = 1_100_000  # a SAM-style header has a line for each contig
+BLOCK_LENGTH = 1 << 21  # characters; at most MAX_LINE_LENGTH, so that only a block's last line can pass it
+_ARROW_MIN_LENGTH = 1 << 17  # below this, Python is done before pyarrow has loaded
+MISSING = ("", ".", "NA", "N/A", "#N/A", "na", "n/a", "NULL", "null", "None")
+_DELIMITERS = "\t;, "
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+_WHOLE = re.compile(r"[+-]?\d+(\.00?)?|\d(\.\d+)?[eE]\+?\d\d?")  # R writes 100000 as 1e+05
+
+# "whole" gives int64. "number" and "amount" give float64, NaN where missing, and take decimal commas;
+# an amount may run into thousands, so there 1,234 is ambiguous.
+Kind = Literal["label", "whole", "number", "amount"]
+Columns = Mapping[int, Kind]
+
+
+class Labels(NamedTuple):
+    """A text column: row i holds names[codes[i]]. Names are distinct and in order of appearance."""
+
+    names: list[str]
+    codes: np.ndarray
+
+
+class Block(NamedTuple):
+    """Whole lines of a file."""
+
+    path: Path
+    first_line: int
+    text: str
+
+    def error(self, line_offset: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {self.first_line + line_offset}: {message}")
+
+    def without(self, comments: tuple[str, ...]) -> "Block":
+        """Comment lines emptied, so that line numbers hold."""
+        if not any(prefix[0] in self.text and prefix in self.text for prefix in comments):
+            return self
+        pattern = "|".join(map(re.escape, comments))
+        return self._replace(text=re.sub(rf'(?m)^[ "]*(?:{pattern}).*', "", self.text))
+
+
+def local_file(path: StrPath) -> Path:
+    """The path of an existing regular file. URLs never get as far as a library that would fetch them."""
+    file = Path(path)
+    if not file.is_file():
+        cause = "is not a regular file" if file.exists() else "does not exist"
+        raise InputError(f"{path} {cause}; give the path of a file on this machine")
+    return file
+
+
+def read_blocks(path: StrPath, *, whole_lines: bool = False) -> Iterator[Block]:
+    """With `whole_lines`, a last line without a line break is taken as cut, and refused."""
+    file, line = local_file(path), 1
+    try:
+        with xopen(file.absolute(), "rt", encoding="utf-8-sig", threads=0) as stream:
+            while text := stream.read(BLOCK_LENGTH):
+                block = Block(file, line, text + stream.readline(MAX_LINE_LENGTH + 1))
+                _check(block, whole_lines)
+                yield block
+                line += block.text.count("\n")
+    except UnicodeError:
+        raise InputError(
+            f"{file} is not UTF-8 text; check that it is a table, and save it as UTF-8"
+        ) from None
+    except PermissionError:
+        raise InputError(f"{file} cannot be read; check its permissions") from None
+    except (OSError, EOFError, LZMAError, zlib.error, *_inflate_errors()) as error:
+        raise InputError(f"{file} is cut short or damaged ({error}); copy or make it again") from None
+
+
+def _inflate_errors() -> list[type[Exception]]:
+    """The faster zlib replacements that xopen uses raise errors of their own."""
+    import xopen as library
+
+    return [module.error for module in (library.isal_zlib, library.zlib_ng) if module]
+
+
+def _check(block: Block, whole_lines: bool) -> None:
+    text = block.text
+    if "\0" in text:
+        raise InputError(f"{block.path} holds binary data; check that it is a table, and save it as UTF-8")
+    last = text.rfind("\n", 0, -1) + 1
+    if len(text) - last > MAX_LINE_LENGTH:
+        message = f"longer than the limit of {MAX_LINE_LENGTH:,} characters; check that this is a table"
+    elif whole_lines and not text.endswith("\n"):
+        message = "the file stops in mid-line; copy it again or, if it is whole, end it with a line break"
+    else:
+        return
+    raise block.error(text.count("\n", 0, last), message)
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """Cells without quotes or padding. A space as delimiter stands for any run of blanks."""
+    if '"' not in line:
+        return line.split() if delimiter == " " else [cell.strip() for cell in line.split(delimiter)]
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:  # an overlong cell, which no caller can use
+        return [line]
+
+
+def convert(cell: str, kind: Kind) -> Any:
+    """One cell's value. The ValueError says what is wrong with it."""
+    if kind == "label":
+        return cell
+    if kind == "whole":
+        digits = cell.replace(",", "") if "," in cell and _GROUPED.fullmatch(cell) else cell
+        if not _WHOLE.fullmatch(digits) or not (value := float(digits)).is_integer() or abs(value) > 2**53:
+            raise ValueError("is not a whole number; write it in plain digits")
+        return int(value)
+    if cell in MISSING:
+        return nan
+    if kind == "amount" and "," in cell and _GROUPED.fullmatch(cell):
+        raise ValueError("has a comma that may mark decimals or thousands; write it without the comma")
+    try:
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        raise ValueError("is not a number; correct it, or write NA") from None
+
+
+def is_a(cell: str, kind: Kind) -> bool:
+    try:
+        convert(cell, kind)
+    except ValueError:
+        return False
+    return True
+
+
+def _filled_lines(block: Block) -> Iterator[tuple[int, str]]:
+    return ((offset, line) for offset, line in enumerate(block.text.split("\n")) if line.strip(' \t,;"'))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The parsed rows of a block. Index it by column number, for an array or Labels."""
+
+    block: Block
+    columns: Mapping[int, Any]
+
+    def __getitem__(self, column: int) -> Any:
+        return self.columns[column]
+
+    def require(self, valid: np.ndarray, message: str) -> None:
+        """Refuse the first row that is not valid, quoting its line."""
+        if not valid.all():
+            offset, line = next(islice(_filled_lines(self.block), int(valid.argmin()), None))
+            raise self.block.error(offset, f"{message} (the line reads {' '.join(line[:80].split())!r})")
+
+
+def parse(block: Block, delimiter: str, columns: Columns, width: int | None) -> Batch:
+    """Rows may not have more than `width` cells; with None, they may have any number beyond `columns`."""
+    large = len(block.text) >= _ARROW_MIN_LENGTH
+    parsed = _parse_regular(block, delimiter, columns, width) if large else None
+    return Batch(block, parsed or _parse_any(block, delimiter, columns, width))
+
+
+def _parse_any(block: Block, delimiter: str, columns: Columns, width: int | None) -> dict[int, Any]:
+    values: dict[int, list[Any]] = {column: [] for column in columns}
+    needed = max(columns) + 1
+    for offset, line in _filled_lines(block):
+        cells = split(line, delimiter)
+        if len(cells) < needed and delimiter == "\t":  # typed lines mix spaces and tabs
+            cells = split(line, " ")
+        if len(cells) < needed or (width is not None and any(cells[width:])):
+            raise block.error(offset, f"{len(cells)} cells in place of {width or needed}; mend the line")
+        for column, kind in columns.items():
+            try:
+                values[column].append(convert(cells[column], kind))
+            except ValueError as error:
+                raise block.error(offset, f"{cells[column][:40]!r} in column {column + 1} {error}") from None
+    return {
+        column: _labels(values[column])
+        if kind == "label"
+        else np.array(values[column], np.int64 if kind == "whole" else np.float64)
+        for column, kind in columns.items()
+    }
+
+
+def _labels(cells: list[str]) -> Labels:
+    codes: dict[str, int] = {}
+    column = np.array([codes.setdefault(cell, len(codes)) for cell in cells], np.int32)
+    return Labels(list(codes), column)
+
+
+def _parse_regular(
+    block: Block, delimiter: str, columns: Columns, width: int | None
+) -> dict[int, Any] | None:
+    """The fast path. It gives up on anything irregular, which `_parse_any` then reads or explains."""
+    import pyarrow as arrow
+    from pyarrow import csv as arrow_csv
+
+    data = block.text.encode()
+    first = re.search(r".+", block.text)
+    count = width or len(split(first[0] if first else "", delimiter))
+    if count <= max(columns):
+        return None
+    types = {"label": arrow.dictionary(arrow.int32(), arrow.string()), "whole": arrow.int64()}
+    typed = {str(column): types.get(kind, arrow.float64()) for column, kind in columns.items()}
+    try:
+        table = arrow_csv.read_csv(
+            arrow.BufferReader(data),
+            arrow_csv.ReadOptions(False, len(data) + 1, column_names=list(map(str, range(count)))),
+            arrow_csv.ParseOptions(delimiter),
+            arrow_csv.ConvertOptions(column_types=typed, include_columns=list(typed), null_values=MISSING),
+        ).combine_chunks()
+    except arrow.ArrowInvalid:
+        return None
+    # A stray quote swallows lines, and a row of empty cells is no row.
+    if not table.num_rows or (b'"' in data and table.num_rows != sum(1 for _ in _filled_lines(block))):
+        return None
+    if re.search(r"(?m)^[ \t,;]+$", block.text) if "whole" not in columns.values() else False:
+        return None
+    parsed = {column: _from_arrow(table[str(column)].chunk(0), kind) for column, kind in columns.items()}
+    return None if any(values is None for values in parsed.values()) else parsed
+
+
+def _from_arrow(array: Any, kind: Kind) -> Any:
+    """Through the buffers, because pyarrow's own `to_numpy` imports pandas."""
+    dtype = {"label": "i4", "whole": "i8"}.get(kind, "f8")
+    validity, data = array.buffers()[:2]
+    values = np.frombuffer(data, dtype, len(array))
+    if kind == "label":
+        names = _labels([name.strip() for name in array.dictionary.to_pylist()])
+        return Labels(names.names, names.codes[values])
+    if not array.null_count:
+        return values
+    present = np.unpackbits(np.frombuffer(validity, np.uint8), count=len(array), bitorder="little")
+    return None if kind == "whole" else np.where(present, values, nan)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Where a file's table begins. `cells` are those of its first line, a header or a row."""
+
+    path: Path
+    preamble: list[str]
+    cells: list[str]
+    delimiter: str
+
+    def batches(
+        self,
+        columns: Columns,
+        *,
+        header: bool,
+        comments: tuple[str, ...] = ("#",),
+        ragged: bool = False,
+        whole_lines: bool = False,
+    ) -> Iterator[Batch]:
+        first_line = len(self.preamble) + 1 + header
+        for block in read_blocks(self.path, whole_lines=whole_lines):
+            if (skipped := first_line - block.first_line) > 0:
+                rest = "".join(block.text.split("\n", skipped)[skipped:])
+                block = Block(self.path, first_line, rest)
+            yield parse(block.without(comments), self.delimiter, columns, None if ragged else len(self.cells))
+
+
+def read_lines(path: StrPath) -> Iterator[str]:
+    """Lines without their breaks, for headers and small files."""
+    with closing(read_blocks(path)) as blocks:  # type: ignore[type-var]
+        for block in blocks:
+            yield from (match[1] for match in re.finditer(r"(?!\Z)(.*)\n?", block.text))
+
+
+def find_table(
+    path: StrPath, begins: Callable[[list[str]], bool], expected: str, comments: tuple[str, ...] = ("#",)
+) -> Table | None:
+    """The first line that some delimiter splits into cells that satisfy `begins`.
+
+    A tabbed header may hide behind a `#`. None means a file of only comments and empty lines.
+    """
+    preamble: list[str] = []
+    unknown = 0
+    for line in islice(read_lines(path), MAX_PREAMBLE_LINES):
+        comment = line.lstrip(' "').startswith(comments)
+        if not comment or not re.search(r"\t\d", line):
+            for delimiter in "\t" if comment else _DELIMITERS:
+                if begins(cells := split(line.removeprefix("#"), delimiter)):
+                    return Table(Path(path), preamble, cells, delimiter)
+        preamble.append(line)
+        unknown += not comment and bool(line.strip(' \t,;"'))
+        if unknown > 1000:
+            break
+    if unknown or len(preamble) == MAX_PREAMBLE_LINES:
+        raise InputError(f"{path} has no {expected}; check that it is the right file")
+    return None
