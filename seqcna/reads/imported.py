@@ -133,7 +133,7 @@ def _window_size(file: Path, windows: Windows) -> int:
 def _on_grid(
     file: Path, windows: Windows, genome: Genome, reach: dict[str, int], size: int
 ) -> dict[str, np.ndarray]:
-    """A window off the grid moves whole to the nearest bin: splitting it would correlate neighbours' noise."""
+    """A window off the grid moves whole to the nearest bin; splitting it would correlate the noise."""
     bins, moved, partial = {}, 0, 0
     for name in list(windows):
         start, end, values = windows.pop(name)

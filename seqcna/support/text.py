@@ -4,7 +4,6 @@ import csv
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from lzma import LZMAError
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from xopen import xopen
+from xopen import isal_zlib, xopen, zlib_ng
 
 from seqcna.model.errors import InputError
 from seqcna.support.files import StrPath
@@ -23,6 +22,7 @@ MAX_PREAMBLE_LINES = 1_100_000  # a SAM-style header has a line for each contig
 BLOCK_LENGTH = 1 << 21  # characters; at most MAX_LINE_LENGTH, so that only a block's last line can pass it
 _ARROW_MIN_LENGTH = 1 << 17  # below this, Python is done before pyarrow has loaded
 MISSING = ("", ".", "NA", "N/A", "#N/A", "na", "n/a", "NULL", "null", "None")
+_DAMAGE = (OSError, EOFError, LZMAError, *(module.error for module in (zlib, isal_zlib, zlib_ng) if module))
 _DELIMITERS = "\t;, "
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 _WHOLE = re.compile(r"[+-]?\d+(\.00?)?|\d(\.\d+)?[eE]\+?\d\d?")  # R writes 100000 as 1e+05
@@ -83,15 +83,8 @@ def read_blocks(path: StrPath, *, whole_lines: bool = False) -> Iterator[Block]:
         ) from None
     except PermissionError:
         raise InputError(f"{file} cannot be read; check its permissions") from None
-    except (OSError, EOFError, LZMAError, zlib.error, *_inflate_errors()) as error:
+    except _DAMAGE as error:
         raise InputError(f"{file} is cut short or damaged ({error}); copy or make it again") from None
-
-
-def _inflate_errors() -> list[type[Exception]]:
-    """The faster zlib replacements that xopen uses raise errors of their own."""
-    import xopen as library
-
-    return [module.error for module in (library.isal_zlib, library.zlib_ng) if module]
 
 
 def _check(block: Block, whole_lines: bool) -> None:
@@ -218,8 +211,10 @@ def _parse_regular(
     try:
         table = arrow_csv.read_csv(
             arrow.BufferReader(data),
-            arrow_csv.ReadOptions(False, len(data) + 1, column_names=list(map(str, range(count)))),
-            arrow_csv.ParseOptions(delimiter),
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=list(map(str, range(count)))
+            ),
+            arrow_csv.ParseOptions(delimiter=delimiter),
             arrow_csv.ConvertOptions(column_types=typed, include_columns=list(typed), null_values=MISSING),
         ).combine_chunks()
     except arrow.ArrowInvalid:
@@ -227,7 +222,7 @@ def _parse_regular(
     # A stray quote swallows lines, and a row of empty cells is no row.
     if not table.num_rows or (b'"' in data and table.num_rows != sum(1 for _ in _filled_lines(block))):
         return None
-    if re.search(r"(?m)^[ \t,;]+$", block.text) if "whole" not in columns.values() else False:
+    if "whole" not in columns.values() and re.search(r"\n[ \t,;]+\n", f"\n{block.text}\n"):
         return None
     parsed = {column: _from_arrow(table[str(column)].chunk(0), kind) for column, kind in columns.items()}
     return None if any(values is None for values in parsed.values()) else parsed
@@ -275,9 +270,8 @@ class Table:
 
 def read_lines(path: StrPath) -> Iterator[str]:
     """Lines without their breaks, for headers and small files."""
-    with closing(read_blocks(path)) as blocks:  # type: ignore[type-var]
-        for block in blocks:
-            yield from (match[1] for match in re.finditer(r"(?!\Z)(.*)\n?", block.text))
+    for block in read_blocks(path):
+        yield from (match[1] for match in re.finditer(r"(?!\Z)(.*)\n?", block.text))
 
 
 def find_table(
