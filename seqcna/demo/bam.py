@@ -1,7 +1,6 @@
 """Write a simulated sample as a sorted, indexed BAM (SAM specification, section 4)."""
 
 import struct
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -74,7 +73,7 @@ def _header(reference: Reference, sample: str) -> bytes:
 def _blocks(data: bytes) -> Iterator[bytes]:
     for start in range(0, len(data), _BLOCK_BYTES):
         block = data[start : start + _BLOCK_BYTES]
-        body = deflate.deflate_compress(block, 1) + struct.pack("<II", zlib.crc32(block), len(block))
+        body = deflate.deflate_compress(block, 1) + struct.pack("<II", deflate.crc32(block), len(block))
         yield _BLOCK_HEADER + struct.pack("<H", len(_BLOCK_HEADER) + len(body) + 1) + body
 
 
