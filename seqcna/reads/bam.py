@@ -1,0 +1,119 @@
+"""BAM files as a stream of records. The index is never used to find reads, so any order works."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from seqcna.model import InputError
+from seqcna.model.genome import MAX_CONTIGS
+from seqcna.reads import bgzf
+from seqcna.reads.bgzf import DamageError
+from seqcna.reads.header import Header, make_header
+from seqcna.reads.htslib import indexed_records
+from seqcna.support.progress import progress
+
+MAGIC = b"BAM\1"
+MAX_HEADER = 1 << 28  # bytes
+
+Records = tuple[np.ndarray, np.ndarray]  # inflated bytes, and the offset of each whole record in them
+
+
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except DamageError as error:
+        raise InputError(
+            f"{path} is damaged or truncated: {error}. Lost reads would look like deletions; "
+            "copy or make the file again"
+        ) from error
+
+
+def read_header(path: Path) -> Header:
+    with reporting_damage(path), path.open("rb") as file:
+        text, contigs, _ = split_header(bgzf.inflate_singly(file))
+        file.seek(-len(bgzf.END_MARKER), os.SEEK_END)
+        if file.read() != bgzf.END_MARKER:
+            raise DamageError("its end-of-file marker is missing")
+    return make_header(path, text, contigs)
+
+
+def read_records(path: Path, threads: int) -> Iterator[Records]:
+    found = 0
+    with (
+        reporting_damage(path),
+        path.open("rb") as file,
+        progress(f"Counting {path.name}", path.stat().st_size) as advance,
+        closing(bgzf.inflate(file, threads, advance)) as pieces,
+    ):
+        for data, offsets in split_records(pieces):
+            found += offsets.size
+            yield data, offsets
+    # Blocks that hold whole records can be lost without a trace in the BAM itself.
+    if (indexed := indexed_records(path)) > found:
+        raise InputError(
+            f"{path} holds {found:,} records but its index lists {indexed:,}. If the BAM was rewritten on "
+            "purpose, run samtools index on it; otherwise it has lost reads, so copy or make it again"
+        )
+
+
+def split_header(
+    pieces: Iterator[np.ndarray] | Iterator[bytearray],
+) -> tuple[str, list[tuple[str, int]], bytearray]:
+    """Take the header's text and contigs from `pieces`; also give the bytes that were taken beyond it."""
+    buffer, at = bytearray(), 0
+
+    def take(size: int) -> bytearray:
+        nonlocal at
+        at += size
+        if at > MAX_HEADER:
+            raise DamageError(f"its header claims more than the limit of {MAX_HEADER >> 20} MB")
+        while len(buffer) < at:
+            if (piece := next(pieces, None)) is None:
+                raise DamageError("it ends inside its header")
+            buffer.extend(memoryview(piece))
+        return buffer[at - size : at]
+
+    def number() -> int:
+        return int.from_bytes(take(4), "little")
+
+    if take(4) != MAGIC:
+        raise DamageError("it does not begin with a BAM header")
+    text = take(number()).decode(errors="replace")
+    if (count := number()) > MAX_CONTIGS:
+        raise DamageError(f"its header claims more than the limit of {MAX_CONTIGS:,} contigs")
+    contigs = [(take(number()).rstrip(b"\0").decode(errors="replace"), number()) for _ in range(count)]
+    return text, contigs, buffer[at:]
+
+
+def split_records(pieces: Iterator[np.ndarray]) -> Iterator[Records]:
+    """Cut an inflated BAM, which comes in pieces of any size, into batches of checked records."""
+    from seqcna.reads.records import MIN_RECORD, find_records  # numba is slow to import
+
+    _, contigs, beyond = split_header(pieces)
+    remaining: Iterable[np.ndarray] = chain([np.frombuffer(beyond, np.uint8)], pieces)
+    held: list[np.ndarray] = []  # the parts of an unfinished record
+    missing = 0
+    for piece in remaining:
+        held.append(piece)
+        missing -= piece.size
+        if missing > 0:
+            continue
+        data = piece if len(held) == 1 else np.concatenate(held)
+        offsets = np.empty(data.size // MIN_RECORD, np.int64)
+        found, end = find_records(data, len(contigs), offsets)
+        if found < 0:
+            raise DamageError("a record has impossible fields")
+        yield data, offsets[:found]
+        rest = data[end:]
+        held = [rest] if rest.size else []
+        # The size of a shorter rest has not been checked yet.
+        missing = (
+            4 + int.from_bytes(rest[:4].tobytes(), "little") - rest.size if rest.size >= MIN_RECORD else 0
+        )
+    if held:
+        raise DamageError("it ends inside a record")

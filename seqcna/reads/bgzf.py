@@ -1,0 +1,105 @@
+"""BGZF, the blocked gzip around a BAM (SAM specification, section 4.1), inflated on threads."""
+
+import struct
+from collections.abc import Callable, Generator, Iterator
+from typing import IO
+
+import deflate
+import numpy as np
+
+from seqcna.support.threads import ordered_map
+
+END_MARKER = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+GZIP_WITH_EXTRA_FIELD = END_MARKER[:4]
+MAX_BLOCK = 1 << 16  # bytes, deflated or inflated
+BATCH = 1 << 21  # inflated bytes a task: amortises the hand-over between threads, and stays in cache
+READ_SIZE = 1 << 20
+MAX_THREADS = 16  # one thread walks the records, and cannot keep up with more
+
+Block = tuple[memoryview, int]  # a gzip member and its inflated size
+
+
+class DamageError(Exception):
+    """The bytes break the format. The caller knows the file's name and the remedy."""
+
+
+def inflate(
+    file: IO[bytes], threads: int = 1, advance: Callable[[float], None] = lambda size: None
+) -> Generator[np.ndarray, None, None]:
+    """The file's content in order, in pieces of bounded size, with every CRC-32 and length verified."""
+    yield from ordered_map(_inflate_batch, _batches(file, advance), min(threads, MAX_THREADS))
+
+
+def inflate_singly(file: IO[bytes]) -> Iterator[bytearray]:
+    """One block at a time, for callers that stop early."""
+    return map(_inflate_block, _blocks(file, lambda size: None))
+
+
+def _inflate_block(block: Block) -> bytearray:
+    member, size = block
+    if member == END_MARKER:
+        return bytearray()
+    try:
+        # Releases the GIL, and checks the CRC-32 and the length. A size of 0 would mean "unknown".
+        return deflate.gzip_decompress(member, size or 1)
+    except (deflate.DeflateError, ValueError) as error:
+        raise DamageError("a compressed block fails its checksum") from error
+
+
+def _inflate_batch(blocks: list[Block]) -> np.ndarray:
+    batch = np.empty(sum(size for _, size in blocks), np.uint8)
+    view, filled = batch.data, 0
+    for block in blocks:
+        content = _inflate_block(block)
+        if len(content) != block[1]:
+            raise DamageError("a compressed block has the wrong length")
+        view[filled : filled + len(content)] = content
+        filled += len(content)
+    return batch
+
+
+def _batches(file: IO[bytes], advance: Callable[[float], None]) -> Iterator[list[Block]]:
+    batch, total = [], 0
+    for block in _blocks(file, advance):
+        batch.append(block)
+        total += max(block[1], len(block[0]))
+        if total >= BATCH:
+            yield batch
+            batch, total = [], 0
+    yield batch
+
+
+def _blocks(file: IO[bytes], advance: Callable[[float], None]) -> Iterator[Block]:
+    rest = b""
+    while chunk := file.read(READ_SIZE):
+        advance(len(chunk))
+        data, start = rest + chunk, 0
+        view = memoryview(data)
+        while (end := _block_end(data, start)) is not None:
+            size = int.from_bytes(data[end - 4 : end], "little")
+            if size > MAX_BLOCK:
+                raise DamageError("a compressed block has the wrong length")
+            yield view[start:end], size
+            start = end
+        rest = data[start:]
+    if rest:
+        raise DamageError("it ends inside a compressed block")
+
+
+def _block_end(data: bytes, start: int) -> int | None:
+    """Where the block at `start` ends, or None if `data` does not hold all of it."""
+    if start + len(END_MARKER) > len(data):
+        return None
+    magic, extra_size = struct.unpack_from("<4s6xH", data, start)
+    if magic != GZIP_WITH_EXTRA_FIELD:
+        raise DamageError("a compressed block has no header")
+    field, extra_end = start + 12, start + 12 + extra_size
+    if extra_end > len(data):
+        return None
+    while field + 6 <= extra_end:
+        name, field_size, value = struct.unpack_from("<2sHH", data, field)
+        end = start + value + 1
+        if name == b"BC" and field_size == 2 and end >= extra_end + 8:
+            return end if end <= len(data) else None
+        field += 4 + field_size
+    raise DamageError("a compressed block does not give its size")

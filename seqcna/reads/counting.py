@@ -1,0 +1,62 @@
+"""One pass over a sample's records, to Counts."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from seqcna.model import BIN_SIZE, Counts, InputError, Library, ReadFilters
+from seqcna.reads import records
+from seqcna.reads.bam import Records
+from seqcna.reads.header import Header
+
+logger = logging.getLogger(__name__)
+
+# A few reads may start past the end of a circular contig. More mean that the header is not theirs.
+MAX_SHARE_OUTSIDE = 0.001
+LONGEST_MEDIAN = 1 << 16  # bases; longer fragments share the histogram's last slot
+
+
+def count_records(path: Path, header: Header, batches: Iterable[Records], filters: ReadFilters) -> Counts:
+    lengths = np.array(list(header.genome.lengths.values()), np.int64)
+    edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))
+    bins = np.zeros(edges[-1], np.uint32)
+    totals = np.zeros(records.TOTALS, np.int64)
+    fragment_lengths = np.zeros(LONGEST_MEDIAN + 1, np.int64)
+    quality = filters.min_mapping_quality
+    for data, offsets in batches:
+        records.count_fragments(
+            data, offsets, quality, lengths, edges, BIN_SIZE, bins, totals, fragment_lengths
+        )
+    library = _library(totals.tolist(), fragment_lengths)
+    if totals[records.OUTSIDE] > MAX_SHARE_OUTSIDE * library.reads:
+        raise InputError(
+            f"{path}: {totals[records.OUTSIDE]:,} reads start beyond the end of their contig, so the header "
+            "is of another reference; restore the header that the aligner wrote"
+        )
+    if not totals[records.COUNTED]:
+        logger.warning(
+            f"{path}: none of its {library.reads:,} reads count ({library.unmapped:,} unmapped, "
+            f"{library.duplicates:,} duplicates, {library.low_quality:,} failed or below mapping quality "
+            f"{quality}, {library.improper:,} improperly paired)"
+        )
+    contigs = zip(header.genome.lengths, np.split(bins, edges[1:-1]), strict=True)
+    occupied = {name: values for name, values in contigs if values.any()}
+    return Counts(header.sample, header.genome, occupied, filters=filters, library=library)
+
+
+def _library(totals: list[int], fragment_lengths: np.ndarray) -> Library:
+    read_length = round(totals[records.COVERED] / max(totals[records.COUNTED], 1))
+    pairs = np.cumsum(fragment_lengths)
+    mostly_pairs = 2 * pairs[-1] > totals[records.COUNTED]
+    return Library(
+        reads=totals[records.READS],
+        paired=totals[records.PAIRED],
+        unmapped=totals[records.UNMAPPED],
+        duplicates=totals[records.DUPLICATES],
+        low_quality=totals[records.LOW_QUALITY],
+        improper=totals[records.IMPROPER],
+        read_length=read_length,
+        fragment_length=int(np.searchsorted(pairs, pairs[-1] / 2)) if mostly_pairs else read_length,
+    )

@@ -1,0 +1,124 @@
+"""Anything that gives a sample's Counts: BAM, CRAM, stored counts, other tools' windows, or Counts."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from seqcna.model import Counts, Genome, InputError, ReadFilters
+from seqcna.reads import bam, cram
+from seqcna.reads.header import Header
+from seqcna.reads.htslib import fasta_genome
+from seqcna.reads.stored import read_counts
+from seqcna.support import archive
+from seqcna.support.files import StrPath
+
+_GZIP = b"\x1f\x8b"
+_SAM_RECORD = re.compile(rb"[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
+_MAX_LINE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Source:
+    """A sample that is described, but not yet counted. `filters` are those of counts made earlier."""
+
+    label: str
+    path: Path | None
+    sample: str
+    genome: Genome
+    filters: ReadFilters | None
+    is_alignment: bool
+    _load: Callable[[ReadFilters, int], Counts] = field(repr=False)
+
+    def load(self, filters: ReadFilters, threads: int) -> Counts:
+        """Count alignments with `filters`; refuse earlier counts that were made with others."""
+        if self.filters is not None:
+            self.filters.require_same(filters, self.label, "this run")
+        return self._load(filters, threads)
+
+
+def open_source(item: StrPath | Counts, reference: StrPath | None = None) -> Source:
+    """Recognise an input by its content. Of alignments and stored counts, only the header is read.
+
+    Counting needs no bases; a CRAM is only checked against the contig lengths of `reference`.
+    """
+    if isinstance(item, Counts):
+        return _counted(item.sample, None, item)
+    label = os.fspath(item)
+    path = _existing_file(label)
+    try:
+        with _open_plain(path) as file:
+            start = file.read(len(archive.MAGIC))
+        is_sam = not start.startswith((bam.MAGIC, cram.MAGIC, archive.MAGIC)) and _is_sam(path)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{label} is damaged or truncated ({error}); copy or make the file again") from error
+    except OSError as error:
+        raise InputError(f"cannot read {label}: {error.strerror}; check its permissions") from error
+    if start.startswith(bam.MAGIC):
+        return _alignments(label, path, bam.read_header(path), bam.read_records)
+    if start.startswith(cram.MAGIC) and start[4:5] < b"\t":  # then a version number, not text
+        header = cram.read_header(path)
+        if reference is not None:
+            _check_reference(label, header.genome, reference)
+        return _alignments(label, path, header, cram.read_records)
+    if start.startswith(archive.MAGIC):
+        return _counted(label, path, read_counts(path))
+    if not start:
+        raise InputError(f"{label} is empty; copy or make the file again")
+    if is_sam:
+        raise InputError(f"{label} is SAM text; convert it with samtools view -b")
+    from seqcna.reads.imported import read_window_counts
+
+    return _counted(label, path, read_window_counts(path))
+
+
+def _counted(label: str, path: Path | None, counts: Counts) -> Source:
+    return Source(label, path, counts.sample, counts.genome, counts.filters, False, lambda *_: counts)
+
+
+def _alignments(
+    label: str, path: Path, header: Header, read_records: Callable[[Path, int], Iterator[bam.Records]]
+) -> Source:
+    def load(filters: ReadFilters, threads: int) -> Counts:
+        from seqcna.reads.counting import count_records  # numba is slow to import
+
+        return count_records(path, header, read_records(path, threads), filters)
+
+    return Source(label, path, header.sample, header.genome, None, True, load)
+
+
+def _existing_file(label: str) -> Path:
+    path = Path(label)
+    if path.is_file():
+        return path
+    if re.match(r"[A-Za-z][\w+.-]+:/", label):
+        raise InputError(f"{label} is a URL, and seqcna reads only local files; download it first")
+    if path.is_dir():
+        raise InputError(f"{label} is a folder; name the files in it")
+    if label == "-" or path.exists():
+        raise InputError(f"{label} is a pipe or a device, which cannot be read twice; save it to a file")
+    raise InputError(f"{label} does not exist; check the path")
+
+
+def _open_plain(path: Path) -> IO[bytes] | gzip.GzipFile:
+    with path.open("rb") as file:
+        compressed = file.read(len(_GZIP)) == _GZIP
+    return gzip.open(path) if compressed else path.open("rb")
+
+
+def _is_sam(path: Path) -> bool:
+    """GATK's read-count tables have a SAM header too, so the first line after it decides."""
+    with _open_plain(path) as file:
+        lines = iter(partial(file.readline, _MAX_LINE), b"")
+        first = next((line for line in lines if not line.startswith(b"@")), b"")
+    return _SAM_RECORD.match(first) is not None
+
+
+def _check_reference(label: str, genome: Genome, reference: StrPath) -> None:
+    fasta = _existing_file(os.fspath(reference))
+    genome.require_same_build(fasta_genome(fasta), label, str(fasta))

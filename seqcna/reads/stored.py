@@ -1,0 +1,68 @@
+"""Counts on disk, which stand in for the alignments that made them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+
+import numpy as np
+
+from seqcna.model import Counts, Genome, Library, ReadFilters
+from seqcna.support.archive import Archive, write_archive
+from seqcna.support.files import StrPath
+
+KIND = "counts"
+VERSION = 1
+
+
+def write_counts(counts: Counts, path: StrPath) -> None:
+    metadata = {
+        "sample": counts.sample,
+        "lengths": dict(counts.genome.lengths),
+        "exact": counts.genome.exact,
+        "bin_size": counts.bin_size,
+        "unit": counts.unit,
+        "filters": counts.filters and asdict(counts.filters),
+        "library": counts.library and asdict(counts.library),
+    }
+    arrays = ((f"bins/{name}", _narrowed(values)) for name, values in counts.bins.items())
+    write_archive(path, KIND, VERSION, metadata, arrays)
+
+
+def read_counts(path: StrPath) -> Counts:
+    """Read the description now, and each contig's bins whenever they are asked for."""
+    archive = Archive(path, KIND, VERSION)
+    stored = archive.metadata
+    return Counts(
+        sample=stored["sample"],
+        genome=Genome(stored["lengths"], stored["exact"]),
+        bins=_StoredBins(archive),
+        bin_size=stored["bin_size"],
+        unit=stored["unit"],
+        filters=stored["filters"] and ReadFilters(**stored["filters"]),
+        library=stored["library"] and Library(**stored["library"]),
+    )
+
+
+def _narrowed(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.min_scalar_type(values.max(initial=0))) if values.dtype.kind == "u" else values
+
+
+class _StoredBins(Mapping[str, np.ndarray]):
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._names = {key.removeprefix("bins/"): key for key in archive if key.startswith("bins/")}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        values = self._archive[self._names[name]]
+        # Widened again, or a caller's sums would wrap around.
+        return (
+            values.astype(np.promote_types(values.dtype, np.uint32)) if values.dtype.kind == "u" else values
+        )
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
