@@ -62,7 +62,7 @@ def read_records(path: Path, threads: int) -> Iterator[Records]:
 
 
 def split_header(
-    pieces: Iterator[np.ndarray] | Iterator[bytearray],
+    pieces: Iterator[np.ndarray | bytearray],
 ) -> tuple[str, list[tuple[str, int]], bytearray]:
     """Take the header's text and contigs from `pieces`; also give the bytes that were taken beyond it."""
     buffer, at = bytearray(), 0
@@ -75,7 +75,7 @@ def split_header(
         while len(buffer) < at:
             if (piece := next(pieces, None)) is None:
                 raise DamageError("it ends inside its header")
-            buffer.extend(memoryview(piece))
+            buffer.extend(bytes(piece))
         return buffer[at - size : at]
 
     def number() -> int:

@@ -10,7 +10,9 @@ import subprocess
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from seqcna.reads import bgzf
 from seqcna.reads.bam import Records, reporting_damage, split_records
@@ -25,14 +27,16 @@ END_MARKERS = (
     bytes.fromhex("e0454f460000000001000001000606010001000100"),
     bytes.fromhex("e0454f4600000000010005bdd94f0001000606010001000100ee63014b"),
 )
+FILE_DEFINITION = 26  # bytes
+MAX_SLICES = 100_000  # in one container; writers use one to a few
 REQUIRED_FIELDS = 0x1FE  # FLAG, RNAME, POS, MAPQ, CIGAR, RNEXT, PNEXT and TLEN
 _DECODER = "import sys, pysam; pysam.view(*sys.argv[1:], catch_stdout=False)"
 
 
 def read_header(path: Path) -> Header:
-    name = local_name(path)
+    local_name(path)  # here its refusal is not mistaken for damage
     with reporting_damage(path):
-        with Path(name).open("rb") as file:
+        with path.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(size - 64, 0))
             if not file.read().endswith(END_MARKERS):
@@ -52,25 +56,62 @@ def read_records(path: Path, threads: int) -> Iterator[Records]:
     command += ["-@", str(min(threads, bgzf.MAX_THREADS) if threads > 1 else 0)]
     command += ["--input-fmt-option", f"required_fields={REQUIRED_FIELDS}"]
     command += ["--input-fmt-option", "decode_md=0", local_name(path)]
-    with (
-        reporting_damage(path),
-        progress(f"Counting {path.name}", 1) as advance,
-        subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"REF_PATH": os.devnull},
-        ) as decoder,
-    ):
+    with reporting_damage(path):
+        expected, found = _stored_records(path), 0
+        with progress(f"Counting {path.name}", expected) as advance, _output_of(command) as decoded:
+            for data, offsets in split_records(bgzf.inflate(decoded)):
+                found += offsets.size
+                advance(offsets.size)
+                yield data, offsets
+        # On threads, htslib takes some errors for the end of the file and reports success.
+        if found != expected:
+            raise DamageError(f"only {found:,} of its {expected:,} records can be decoded")
+
+
+@contextmanager
+def _output_of(command: list[str]) -> Iterator[IO[bytes]]:
+    quiet, offline = subprocess.DEVNULL, os.environ | {"REF_PATH": os.devnull}
+    with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, env=offline) as decoder:
         assert decoder.stdout is not None
         try:
-            yield from split_records(bgzf.inflate(decoder.stdout))
+            yield decoder.stdout
             if decoder.wait():
                 raise DamageError("a container cannot be decoded")
         finally:
             decoder.kill()
-        advance(1)
+
+
+def _stored_records(path: Path) -> int:
+    """The sum of the record counts in the container headers (CRAM specification, section 7)."""
+    records, size = 0, path.stat().st_size
+    with path.open("rb") as file:
+        is_version_3 = file.read(FILE_DEFINITION)[len(MAGIC)] >= 3
+        while (start := file.tell()) < size:
+            body = int.from_bytes(file.read(4), "little")
+            _contig, _position, _span, count = (_integer(file) for _ in range(4))
+            _counter, _bases, _blocks = _integer(file, is_version_3), _integer(file, True), _integer(file)
+            if (slices := _integer(file)) > min(body, MAX_SLICES):
+                raise DamageError("a container has impossible fields")
+            for _ in range(slices):
+                _integer(file)
+            if is_version_3:
+                header_size = file.tell() - start
+                file.seek(start)
+                if zlib.crc32(file.read(header_size)) != int.from_bytes(file.read(4), "little"):
+                    raise DamageError("a container fails its checksum")
+            records += count
+            if file.seek(body, os.SEEK_CUR) > size:
+                raise DamageError("it ends inside a container")
+    return records
+
+
+def _integer(file: IO[bytes], is_long: bool = False) -> int:
+    """ITF-8 or LTF-8, unsigned: the first byte's leading ones say how many bytes follow."""
+    first = int.from_bytes(file.read(1))
+    following = 8 - (first ^ 0xFF).bit_length()
+    if following >= 4 and not is_long:  # the fifth byte gives only its lower half
+        return ((first & 15) << 24 | int.from_bytes(file.read(3))) << 4 | int.from_bytes(file.read(1)) & 15
+    return (first & 0xFF >> following) << 8 * following | int.from_bytes(file.read(following))
 
 
 def _indexed_size(path: Path) -> int:
