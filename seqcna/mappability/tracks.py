@@ -157,6 +157,8 @@ def _bigwig_edges(file: Path, track: Any, name: str, length: int, has_numpy: boo
         scores = np.asarray(
             track.values(name, start, min(start + CHUNK_BASES, length), **options), np.float32
         )
+        if not scores.size:
+            raise RuntimeError("no values for a contig in the header")
         if np.fmin.reduce(scores) < 0 or np.fmax.reduce(scores) > 1 + ROUNDING:
             at = int(np.argmax((scores < 0) | (scores > 1 + ROUNDING)))
             raise InputError(f"{file} has the value {scores[at]:g} at {name}:{start + at + 1}; {_SCALE}")

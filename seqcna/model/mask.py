@@ -45,6 +45,8 @@ class Mask:
         starts, ends = np.atleast_1d(start), np.atleast_1d(end)
         if starts.shape != ends.shape or not (isinstance(chrom, str) or np.shape(chrom) == starts.shape):
             raise InputError("a mask needs as many contig names and ends as starts")
+        if any(not _whole(values) for values in (starts, ends)):
+            raise InputError("mask intervals need whole numbers as starts and ends")
         if not np.all((starts >= 0) & (starts <= ends) & (ends <= MAX_CONTIG_LENGTH)):
             raise InputError(f"mask intervals need 0 <= start <= end <= {MAX_CONTIG_LENGTH:,}")
         if isinstance(chrom, str):
@@ -107,6 +109,12 @@ class Mask:
 
     def __invert__(self) -> "Mask":
         return self._combine(Mask.everything(), np.logical_xor)
+
+
+def _whole(values: np.ndarray) -> bool:
+    if values.dtype.kind == "O":  # an empty or mixed column of a DataFrame
+        values = np.array(values.tolist())
+    return values.dtype.kind in "iu" or (values.dtype.kind == "f" and bool(np.all(values == np.rint(values))))
 
 
 def _merged(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from seqcna.model.errors import InputError
 from seqcna.model.genome import Genome
 from seqcna.support.files import StrPath
 from seqcna.support.intervals import ByContig, IntervalTable, Rows, find_intervals, is_wiggle, read_wiggle
-from seqcna.support.text import is_a, local_file
+from seqcna.support.text import is_a, local_file, split
 
 logger = logging.getLogger(__name__)
 
@@ -73,11 +73,12 @@ def _value_column(table: IntervalTable) -> tuple[int, Literal["reads", "depth"]]
 def _sam_header(table: IntervalTable, sample: str) -> tuple[str, Genome | None]:
     lengths = {}
     for number, line in enumerate(table.table.preamble, 1):
-        tags = dict(re.findall(r"\t(\w\w):([^\t]+)", line))
-        if line.startswith("@RG"):
-            sample = tags.get("SM", sample)
-        elif line.startswith("@SQ"):
-            if "SN" not in tags or not re.fullmatch(r"[1-9]\d{0,9}", tags.get("LN", "").strip()):
+        record, *cells = split(line, "\t" if "\t" in line else table.table.delimiter) or [""]
+        tags = {cell[:2]: cell[3:] for cell in cells if cell[2:3] == ":"}
+        if record == "@RG":
+            sample = tags.get("SM") or sample
+        elif record.startswith("@SQ"):
+            if "SN" not in tags or not re.fullmatch(r"[1-9]\d{0,9}", tags.get("LN", "")):
                 raise InputError(f"{table.table.path}, line {number}: @SQ needs SN: and LN:, between tabs")
             lengths[tags["SN"]] = int(tags["LN"])
     return sample, Genome(lengths) if lengths else None

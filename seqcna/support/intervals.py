@@ -29,6 +29,7 @@ _HEADINGS = (
     ("start", "chromstart"),
     ("end", "chromend", "stop"),
 )
+_LIKE_A_ROW = re.compile(r'(?i)[\s"]*((chr)?(\d+|X|Y|MT?)\b|[^\s,;:]+[\s,;:"]+-?\d)')
 _DECLARATION = re.compile(r"(?:fixed|variable)Step\b.*")
 
 
@@ -134,7 +135,7 @@ def find_intervals(path: StrPath) -> IntervalTable | None:
     if named := _named_columns(table.cells):
         return IntervalTable(table, [cell.lower() for cell in table.cells], named)
     for offset, line in enumerate(table.preamble):  # a title may be skipped, but not a damaged first row
-        if not line.lstrip(' "').startswith(COMMENTS) and re.match(r'\s*[^\s,;:]+[\s,;:"]+-?\d', line):
+        if not line.lstrip(' "').startswith(COMMENTS) and _LIKE_A_ROW.match(line):
             raise Block(table.path, 1, "").error(offset, f"expected {expected}; mend or remove the line")
     return IntervalTable(table, [], [0, 1, 2])
 

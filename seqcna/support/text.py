@@ -104,7 +104,9 @@ def _check(block: Block, whole_lines: bool) -> None:
 def split(line: str, delimiter: str) -> list[str]:
     """Cells without quotes or padding. A space as delimiter stands for any run of blanks."""
     if '"' not in line:
-        return line.split() if delimiter == " " else [cell.strip() for cell in line.split(delimiter)]
+        if delimiter == " ":
+            return re.findall(r"[^ \t]+", line)
+        return [cell.strip() for cell in line.split(delimiter)]
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
     except csv.Error:  # an overlong cell, which no caller can use
@@ -171,7 +173,9 @@ def _parse_any(block: Block, delimiter: str, columns: Columns, width: int | None
     needed = max(columns) + 1
     for offset, line in _filled_lines(block):
         cells = split(line, delimiter)
-        if len(cells) < needed and delimiter == "\t":  # typed lines mix spaces and tabs
+        if (
+            len(cells) < needed and delimiter == "\t" and line.count("\t") < 2
+        ):  # typed lines mix spaces and tabs
             cells = split(line, " ")
         if len(cells) < needed or (width is not None and any(cells[width:])):
             raise block.error(offset, f"{len(cells)} cells in place of {width or needed}; mend the line")
@@ -204,7 +208,8 @@ def _parse_regular(
     data = block.text.encode()
     first = re.search(r".+", block.text)
     count = width or len(split(first[0] if first else "", delimiter))
-    if count <= max(columns):
+    padded = delimiter == " " and any(blank in b"\n%b\n" % data for blank in (b"\t", b"  ", b" \n", b"\n "))
+    if count <= max(columns) or padded:
         return None
     types = {"label": arrow.dictionary(arrow.int32(), arrow.string()), "whole": arrow.int64()}
     typed = {str(column): types.get(kind, arrow.float64()) for column, kind in columns.items()}
@@ -286,7 +291,7 @@ def find_table(
     for line in islice(read_lines(path), MAX_PREAMBLE_LINES):
         comment = line.lstrip(' "').startswith(comments)
         if not comment or not re.search(r"\t\d", line):
-            for delimiter in "\t" if comment else _DELIMITERS:
+            for delimiter in "\t" if comment or line.strip().count("\t") > 1 else _DELIMITERS:
                 if begins(cells := split(line.removeprefix("#"), delimiter)):
                     return Table(Path(path), preamble, cells, delimiter)
         preamble.append(line)

@@ -1,0 +1,28 @@
+import pytest
+
+from seqcna.model.segments import COLUMNS, Segment, Segments
+
+
+def loss(chrom, start, end):
+    return Segment("s", chrom, start, end, "loss")
+
+
+def test_overlap():
+    others = [loss("1", 5, 20), loss("1", 12, 20), loss("2", 0, 10)]
+    assert [loss("1", 0, 10).overlap(other) for other in others] == [5, 0, 0]
+
+
+def test_sorting_follows_the_contigs_and_puts_outer_events_first():
+    rows = [loss("2", 7, 9), loss("10", 0, 50), loss("10", 0, 5), loss("10", 3, 4)]
+    assert list((Segments(rows[:1:-1]) + Segments(rows[1::-1])).sorted(["2", "10"])) == rows
+
+
+def test_frames_have_every_column_even_when_empty():
+    assert tuple(Segments().to_frame().columns) == COLUMNS
+    assert Segments([loss("1", 2, 3)]).to_frame()["end"].tolist() == [3]
+
+
+@pytest.mark.parametrize("fields", [(5, 5, "loss"), (-1, 5, "loss"), (0, 5, "deletion")])
+def test_impossible_segments(fields):
+    with pytest.raises(ValueError):
+        Segment("s", "1", *fields)
