@@ -1,0 +1,146 @@
+"""One sample's calls as bgzipped, indexed VCF 4.4."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from seqcna.model import Genome, Segment, Segments
+from seqcna.output.tables import number, percent_encoded
+from seqcna.version import __version__
+
+BaseAt = Callable[[str, int], str]  # contig and 0-based position to the reference base
+
+_TABIX_LIMIT = 2**29
+_WHOLE_COPY_TOLERANCE = 0.25
+_CONSTITUTIONAL_FRACTION = 0.75
+_BAD_IN_CONTIG = re.compile(r"^[#*=]|[^0-9A-Za-z!#$%&*+./:;=?@^_|~-]")
+_BAD_IN_SAMPLE = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^ +$")
+_BAD_IN_INFO = re.compile(r"[\x00-\x20%:;=]")
+
+# Annotators find the type by substring, so no subtype may hold del, dup, loss, gain, ins, inv or tra.
+_ALLELES = {
+    "loss": ("DEL", "Loss of copies"),
+    "gain": ("DUP", "Gain of copies"),
+    "cnloh": ("CNV:LOH", "Copy-neutral loss of heterozygosity, isodisomy included"),
+    "heterodisomy": ("CNV:HETERODISOMY", "Uniparental heterodisomy"),
+    "roh": ("CNV:ROH", "Run of homozygosity"),
+    "imbalance": ("CNV:IMBALANCE", "Allelic imbalance of unknown type"),
+}
+_INFO = (
+    ("IMPRECISE", "0", "Flag", "No junction reads fix the ends"),
+    ("END", "1", "Integer", "Last base of the event"),
+    ("SVTYPE", "1", "String", "Type of structural variant"),
+    ("SVLEN", "A", "Integer", "Length of structural variant"),
+    ("SVCLAIM", "A", "String", "D for abundance, DJ for abundance and a junction"),
+    ("START", "1", "Integer", "First base of an event that has no base before it"),
+    ("CIPOS", ".", "Integer", "95% confidence interval around POS"),
+    ("CIEND", ".", "Integer", "95% confidence interval around END"),
+    ("DETECTOR", ".", "String", "Detectors that support the call"),
+    ("PARENT", "1", "String", "Parent whose copy was lost, gained or doubled"),
+    ("EXCESS_PARENT", "1", "String", "Parent whose alleles are over-represented"),
+    ("INHERITANCE", "1", "String", "inherited or de_novo"),
+)
+_FORMAT = (
+    ("GT", "1", "String", "Genotype"),
+    ("CN", "1", "Float", "Mean copies per cell"),
+    ("CF", "1", "Float", "Share of cells that carry the event"),
+    ("LOG2", "1", "Float", "Log2 ratio of the total-copy signal"),
+    ("BAFSHIFT", "1", "Float", "Shift of the B-allele frequency at heterozygous markers"),
+    ("NMARKERS", "1", "Integer", "Bins or SNPs in the event"),
+)
+
+
+def index_suffix(genome: Genome) -> str:
+    return ".csi" if max(genome.lengths.values(), default=0) >= _TABIX_LIMIT else ".tbi"
+
+
+def write_vcf(path: Path, sample: str, genome: Genome, calls: Segments, base_at: BaseAt | None) -> None:
+    """`calls` are sorted. The index goes to `path` plus `index_suffix(genome)`."""
+    import pysam
+
+    records = (_record(call, genome, base_at) for call in calls)
+    plain = path.with_name(f".{path.name}.txt")  # no sample's file starts with a dot
+    plain.write_bytes("".join(f"{line}\n" for line in (*_header(sample, genome), *records)).encode())
+    pysam.tabix_compress(str(plain), str(path))
+    plain.unlink()
+    pysam.tabix_index(str(path), preset="vcf", csi=index_suffix(genome) == ".csi")
+
+
+def _header(sample: str, genome: Genome) -> Iterator[str]:
+    yield "##fileformat=VCFv4.4"
+    yield f"##source=seqcna {__version__}"
+    for name, length in genome.lengths.items():
+        known_length = f",length={length}" if genome.exact else ""
+        yield f"##contig=<ID={percent_encoded(name, _BAD_IN_CONTIG)}{known_length}>"
+    for allele, description in _ALLELES.values():
+        yield f'##ALT=<ID={allele},Description="{description}">'
+    yield '##FILTER=<ID=PASS,Description="All filters passed">'
+    for section, fields in (("INFO", _INFO), ("FORMAT", _FORMAT)):
+        for key, count, kind, description in fields:
+            yield f'##{section}=<ID={key},Number={count},Type={kind},Description="{description}">'
+    name = percent_encoded(sample or " ", _BAD_IN_SAMPLE)
+    yield f"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{name}"
+
+
+def _record(call: Segment, genome: Genome, base_at: BaseAt | None) -> str:
+    position = max(call.start, 1)  # the padding base, 1-based; base 1 itself when there is none
+    base = base_at(call.chrom, position - 1).upper() if base_at else "N"
+    measures = (call.copy_number, call.cell_fraction, call.log2, call.baf_shift)
+    values = (_genotype(call), *(number(value, ".") for value in measures), str(call.n_markers))
+    columns = (
+        percent_encoded(call.chrom, _BAD_IN_CONTIG),
+        str(position),
+        ".",
+        base if base in ("A", "C", "G", "T") else "N",
+        f"<{_ALLELES[call.type][0]}>",
+        number(call.quality, "."),
+        "PASS",
+        ";".join(_info(call, position, genome.lengths[call.chrom])),
+        ":".join(key for key, *_ in _FORMAT),
+        ":".join(values),
+    )
+    return "\t".join(columns)
+
+
+def _info(call: Segment, position: int, contig_length: int) -> Iterator[str]:
+    kind = _ALLELES[call.type][0].partition(":")[0]
+    exact = "junction" in call.detector.split(",")
+    if not exact:
+        yield "IMPRECISE"
+    yield f"END={call.end};SVTYPE={kind};SVLEN={call.end - position}"
+    yield "SVCLAIM=DJ" if exact and kind != "CNV" else "SVCLAIM=D"  # CNV can claim only abundance
+    if call.start == 0:
+        yield "START=1"
+    # Both or neither, because readers take an absent CIEND to equal CIPOS.
+    if any(bound is not None for bound in (call.start_low, call.start_high, call.end_low, call.end_high)):
+        yield f"CIPOS={_offsets(position, call.start_low, call.start_high, contig_length)}"
+        yield f"CIEND={_offsets(call.end, call.end_low, call.end_high, contig_length)}"
+    for field in ("detector", "parent", "excess_parent", "inheritance"):
+        if text := getattr(call, field):
+            yield f"{field.upper()}={percent_encoded(text, _BAD_IN_INFO)}"
+
+
+def _offsets(position: int, low: int | None, high: int | None, contig_length: int) -> str:
+    """An interval must span zero and stay on the contig."""
+    if low is None or high is None:
+        return ".,."
+    return f"{min(max(low, 1) - position, 0)},{max(min(high, contig_length) - position, 0)}"
+
+
+def _genotype(call: Segment) -> str:
+    """Known only for a loss or gain of whole copies in all cells."""
+    unknown = "./." if call.normal_copies == 2 else "."
+    if not math.isfinite(call.copy_number) or call.cell_fraction < _CONSTITUTIONAL_FRACTION:
+        return unknown
+    copies = round(call.copy_number)
+    change = (copies - call.normal_copies) * {"loss": -1, "gain": 1}.get(call.type, 0)
+    if change <= 0 or abs(call.copy_number - copies) > _WHOLE_COPY_TOLERANCE:
+        return unknown
+    if call.normal_copies == 1:
+        return "1"
+    if call.normal_copies != 2:
+        return unknown
+    if change == 1:
+        return "0/1"
+    return "1/1" if copies == 0 else "./1"  # four copies may be 2 + 2 or 1 + 3

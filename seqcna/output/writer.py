@@ -1,0 +1,139 @@
+"""The results of a run, written sample by sample and published together."""
+
+import dataclasses
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from seqcna.model import InputError, SampleResult, Segments
+from seqcna.model.segments import COLUMNS
+from seqcna.output.bed import write_calls_bed, write_mask_bed
+from seqcna.output.bigwig import write_bigwig
+from seqcna.output.folder import COMPLETION_MARK, OutputFolder, folded
+from seqcna.output.tables import append_rows, open_text, percent_encoded
+from seqcna.output.vcf import BaseAt, index_suffix, write_vcf
+from seqcna.support.files import StrPath, file_stem
+from seqcna.version import __version__
+
+_CALL_COLUMNS = tuple(column for column in COLUMNS if column != "filter")
+_SEG_COLUMNS = ("ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean")
+_QC_COLUMNS = ("sample", "status", "message")
+_SAMPLE_SUFFIXES = (".vcf.gz", ".vcf.gz.tbi", ".vcf.gz.csi", ".bed", ".log2.bw", ".callable.bed")
+
+
+class ResultWriter:
+    """A context manager that `add`s samples. Earlier results stay as they are until `finish`.
+
+    `base_at(contig, position)` gives the reference base at a 0-based position, for the VCF's REF.
+    """
+
+    def __init__(self, out: StrPath, base_at: BaseAt | None = None) -> None:
+        self._folder = OutputFolder(out)
+        self._base_at = base_at
+        self._stems: dict[str, str] = {}
+        self._taken: set[str] = set()  # folded file names
+        self._qc: dict[str, dict[str, object]] = {}
+        self._samples_begun = 0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as cleanup:
+            cleanup.enter_context(self._folder)
+            for name in ("qc.tsv", COMPLETION_MARK):
+                self._folder.require_free(name)
+            append_rows(self.stage("calls.tsv"), [_CALL_COLUMNS])
+            append_rows(self.stage("rejected.tsv"), [COLUMNS])
+            append_rows(self.stage("segments.seg"), [_SEG_COLUMNS])
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def stage(self, name: str) -> Path:
+        """Where to write a further file, such as `evidence/a.npz`, to have it published with the rest."""
+        return self._folder.stage(name)
+
+    def stem(self, sample: str) -> str:
+        """The start of a sample's file names, distinct from all others' on any file system."""
+        if sample not in self._stems:
+            stem = file_stem(sample)
+            while (names := {folded(stem + suffix) for suffix in _SAMPLE_SUFFIXES}) & self._taken:
+                stem += "-" + hashlib.sha256(stem.encode()).hexdigest()[:8]
+            self._taken |= names
+            self._stems[sample] = stem
+        return self._stems[sample]
+
+    def expect(self, samples: Iterable[str]) -> None:
+        """Refuse now, and not after the long work, if a user's file has a name that these samples need."""
+        for sample in samples:
+            for suffix in _SAMPLE_SUFFIXES:
+                self._folder.require_free(self.stem(sample) + suffix)
+
+    def add(self, result: SampleResult) -> None:
+        if result.sample in self._qc:
+            raise InputError(f"two samples are named {result.sample!r}; give each its own name")
+        self._samples_begun += 1
+        if not result.failure:
+            calls = result.calls.sorted(result.genome.lengths)
+            self._append_to_tables(result, calls)
+            self._write_sample_files(result, calls)
+        own = (result.sample, "failed" if result.failure else "ok", result.failure)
+        self._qc[result.sample] = {**result.qc, **dict(zip(_QC_COLUMNS, own, strict=True))}
+
+    def finish(self, run: Mapping[str, object]) -> None:
+        """Write qc.tsv and run.json, then replace the earlier results."""
+        if self._samples_begun != len(self._qc):
+            raise RuntimeError("a sample was only partly written, so the results cannot be published")
+        columns = dict.fromkeys([*_QC_COLUMNS, *(key for row in self._qc.values() for key in row)])
+        append_rows(self.stage("qc.tsv"), [columns, *(map(row.get, columns) for row in self._qc.values())])
+        stems = {sample: self.stem(sample) for sample, row in self._qc.items() if row["status"] == "ok"}
+        record = _plain({"version": __version__, **run, "file_stems": stems})
+        with open_text(self.stage(COMPLETION_MARK)) as file:
+            file.write(json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+        self._folder.publish()
+
+    def _append_to_tables(self, result: SampleResult, calls: Segments) -> None:
+        contigs = result.genome.lengths
+        for name, columns, rows in (
+            ("calls.tsv", _CALL_COLUMNS, calls),
+            ("rejected.tsv", COLUMNS, result.rejected.sorted(contigs)),
+        ):
+            append_rows(self.stage(name), ([getattr(row, column) for column in columns] for row in rows))
+        sample = percent_encoded(result.sample)  # IGV and GISTIC know no quoting
+        segments = (
+            (sample, percent_encoded(row.chrom), row.start + 1, row.end, row.n_markers, row.log2)
+            for row in result.segments.sorted(contigs)
+            if math.isfinite(row.log2)
+        )
+        append_rows(self.stage("segments.seg"), segments)
+
+    def _write_sample_files(self, result: SampleResult, calls: Segments) -> None:
+        stem, genome = self.stem(result.sample), result.genome
+        self.stage(f"{stem}.vcf.gz{index_suffix(genome)}")
+        write_vcf(self.stage(f"{stem}.vcf.gz"), result.sample, genome, calls, self._base_at)
+        write_calls_bed(self.stage(f"{stem}.bed"), calls, stem)
+        if result.log2 is not None:
+            write_bigwig(self.stage(f"{stem}.log2.bw"), result.log2, genome.lengths)
+        if result.callable is not None:
+            write_mask_bed(self.stage(f"{stem}.callable.bed"), result.callable, genome)
+
+
+def _plain(value: object) -> object:
+    """As strict JSON holds it: no NaN or infinity, and paths and the like as text."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)
