@@ -12,8 +12,8 @@ from seqcna.support.threads import ordered_map
 END_MARKER = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 GZIP_WITH_EXTRA_FIELD = END_MARKER[:4]
 MAX_BLOCK = 1 << 16  # bytes, deflated or inflated
-BATCH = 1 << 21  # inflated bytes a task: amortises the hand-over between threads, and stays in cache
-READ_SIZE = 1 << 20
+BATCH = 1 << 22  # inflated bytes a task; smaller ones cost more in page faults and hand-overs
+READ_SIZE = 1 << 18
 MAX_THREADS = 16  # one thread walks the records, and cannot keep up with more
 
 Block = tuple[memoryview, int]  # a gzip member and its inflated size
