@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from seqcna.detectors.cbs_arcs import best_arc
-from seqcna.detectors.cbs_null import long_arc_tail, short_arc_tail, standardise, two_sample_tail
+from seqcna.detectors.cbs_null import long_arc_tail, shuffled_tail, standardise, tilted_tail, two_sample_tail
 from seqcna.model import UsageError
 from seqcna.support.threads import ordered_map
 
@@ -21,7 +21,7 @@ SHORT_ARC = 25  # sums of more values than this are taken as normal
 SHORT_SEGMENT = 200  # up to this many values, arcs of every length are permuted
 SURE_ARC_T, SURE_CUT_T, SURE_WIDTH = 7.0, 5.0, 10  # such a t, over so many values, needs no permuting
 CUT_Z = 3.0  # what each end of an accepted weighted arc must show against its own flank
-TILT_GAIN = 10  # plain permutations that one tilted permutation stands for
+LONG_SEGMENT = 1000  # past this many values, tilted permutations are cheaper than plain ones
 TASK_SIZE = 20_000  # a shorter stretch is finished on one thread
 
 Splitter = Callable[[int, int], list[int]]
@@ -29,7 +29,7 @@ Splitter = Callable[[int, int], list[int]]
 
 @dataclass(frozen=True)
 class CbsParameters:
-    """`permutations` is the number of plain permutations whose precision a close decision should match."""
+    """`permutations` is the most that one test draws; clear decisions take far fewer."""
 
     alpha: float = 0.01
     permutations: int = 10_000
@@ -157,8 +157,8 @@ def _arc_is_real(
         level -= long_arc_tail(max(statistic, 2.0), count, SHORT_ARC + 1)
         if level <= 0:
             return False
-    draws = math.ceil(parameters.permutations / TILT_GAIN)
-    return short_arc_tail(scaled, score, parameters.min_width, longest, level, draws, state) <= level
+    tail = tilted_tail if count > LONG_SEGMENT else shuffled_tail
+    return tail(scaled, score, parameters.min_width, longest, level, parameters.permutations, state) <= level
 
 
 def _cut_is_real(pair: np.ndarray, cut: int, parameters: CbsParameters, state: np.ndarray) -> bool:

@@ -1,11 +1,11 @@
 """How often shuffled values would hold an arc as extreme as the one observed.
 
-Plain shuffling spends 99 of 100 permutations on misses. Here each permutation is built around one arc
-whose members are drawn with a tilt towards extreme values, and is weighted back (importance sampling):
+Short segments are shuffled outright, LANES permutations at a time. In a long one each permutation is
+built around one arc whose members are drawn with a tilt towards extreme values, and is weighted back:
 
     P(some arc exceeds) = sum over arcs of E[1(this arc exceeds) / number of arcs that exceed]
 
-Only the arc's neighbourhood is drawn in a long segment, so a permutation's cost does not grow with it.
+Only that arc's neighbourhood is drawn, so a permutation's cost does not grow with the segment.
 Scores are those of `cbs_arcs`, for values scaled to mean 0 and variance 1.
 """
 
@@ -19,9 +19,10 @@ BUCKETS = 24  # values of a bucket share a tilt; this affects the estimate's var
 TILTS = 0.15 * 1.35 ** np.arange(14)  # per standard deviation
 MAX_EXPONENT = 40.0
 BATCH = 48  # tilted permutations between looks at the estimate
-CLEAR = 3.0  # standard errors between estimate and level at which sampling stops
-UNSEEN = 8.0  # size of a term that sampling may have missed, in multiples of the level
-TIES = 1 - 1e-9  # a permutation that ties with the observed score counts, whatever the rounding
+CLEAR = 2.5  # standard errors between estimate and level at which sampling stops
+UNSEEN = 40.0  # size of a term that sampling may have missed, in multiples of the level
+LANES = 16
+TIES = 1 - 1e-5  # a permutation that ties with the observed score counts, despite float32 rounding
 GRID = 100
 
 
@@ -68,6 +69,80 @@ def standardise(values: np.ndarray) -> tuple[np.ndarray, float]:
     for i in range(len(values)):
         scaled[i] *= scale
     return scaled, variance
+
+
+@kernel
+def _limits(score: float, count: int, longest: int) -> np.ndarray:
+    """By length, the absolute sum at which an arc has this score."""
+    limits = np.empty(longest + 1)
+    for length in range(longest + 1):
+        limits[length] = math.sqrt(score * length * (count - length) / count) * TIES
+    return limits
+
+
+@kernel
+def _is_clear(hits: int, expected: float) -> bool:
+    """Whether a Poisson count is CLEAR standard errors from `expected`, by its likelihood ratio."""
+    return 2 * (hits * math.log(max(hits, 1) / expected) - hits + expected) > CLEAR * CLEAR
+
+
+@vector_kernel
+def _exceeding_lanes(sums: np.ndarray, count: int, limits: np.ndarray, min_width: int) -> int:
+    """How many of the interleaved permutations hold an arc that reaches its length's limit."""
+    lanes = hits = 0
+    for length in range(min_width, len(limits)):
+        ends, limit, found = sums[length * LANES :], np.float32(limits[length]), False
+        for i in range(count * LANES):  # branch-free, since nearly every pass finds nothing
+            found |= abs(ends[i] - sums[i]) >= limit
+        if found:
+            for lane in range(LANES):
+                i = lane
+                while i < count * LANES and not lanes >> lane & 1:
+                    if abs(ends[i] - sums[i]) >= limit:
+                        lanes, hits = lanes | 1 << lane, hits + 1
+                    i += LANES
+    return hits
+
+
+@vector_kernel
+def shuffled_tail(
+    values: np.ndarray,
+    score: float,
+    min_width: int,
+    longest: int,
+    level: float,
+    draws: int,
+    state: np.ndarray,
+) -> float:
+    """P(a shuffle has an arc of min_width to `longest` values with this score).
+
+    Sampled until it is clearly on one side of `level`, or `draws` times. Each lane is shuffled once on
+    its own; after that one shuffle of the rows gives every lane a fresh permutation.
+    """
+    count = len(values)
+    limits = _limits(score, count, longest)
+    rows, order = np.empty((count, LANES), np.float32), np.empty(count, np.int64)
+    for lane in range(LANES):
+        for i in range(count):
+            place = int(_uniform(state) * (i + 1))
+            rows[i, lane] = rows[place, lane]
+            rows[place, lane] = values[i]
+    sums = np.zeros((count + longest + 1) * LANES, np.float32)
+    hits = done = 0
+    while done < draws:
+        for i in range(count):
+            place = int(_uniform(state) * (i + 1))
+            order[i] = order[place]
+            order[place] = i
+        for i in range(count + longest):  # past the end, to close the circle
+            row, at = np.uint64(order[i if i < count else i - count]), np.uint64(i * LANES)
+            for lane in range(LANES):  # unsigned indices spare the check for negative ones
+                sums[at + np.uint64(LANES + lane)] = sums[at + np.uint64(lane)] + rows[row, lane]
+        hits += _exceeding_lanes(sums, count, limits, min_width)
+        done += LANES
+        if _is_clear(hits, done * level):
+            break
+    return hits / done
 
 
 @kernel
@@ -122,12 +197,12 @@ def _choose_tilts(starts: np.ndarray, means: np.ndarray, limits: np.ndarray) -> 
 
 
 @vector_kernel
-def _exceeding_arcs(sums: np.ndarray, size: int, starts: int, limits: np.ndarray, min_width: int) -> int:
-    """Arcs among `size` values that begin at one of the first `starts` and reach their length's limit."""
+def _exceeding_arcs(sums: np.ndarray, size: int, limits: np.ndarray, min_width: int) -> int:
+    """Arcs among `size` values that reach their length's limit."""
     found = 0
     for length in range(min_width, len(limits)):
         ends, limit = sums[length:], limits[length]
-        for i in range(min(starts, size - length + 1)):
+        for i in range(size - length + 1):
             found += abs(ends[i] - sums[i]) >= limit
     return found
 
@@ -172,18 +247,8 @@ def _draw_arc(
 def _draw_rest(
     pool: np.ndarray, starts: np.ndarray, left: np.ndarray, rest: np.ndarray, state: np.ndarray
 ) -> None:
-    """Fill `rest` evenly from the values that the arc left; without replacement if it takes them all."""
-    unused = 0
-    for bucket in range(BUCKETS):
-        unused += int(left[bucket])
+    """Fill `rest` from the values that the arc left; they are so many that repeats hardly matter."""
     filled = 0
-    if len(rest) == unused:
-        for bucket in range(BUCKETS):
-            for i in range(starts[bucket], starts[bucket] + int(left[bucket])):
-                place = int(_uniform(state) * (filled + 1))
-                rest[filled] = rest[place]
-                rest[place] = pool[i]
-                filled += 1
     while filled < len(rest):
         pick, bucket = int(_uniform(state) * len(pool)), 0
         for later in range(1, BUCKETS):
@@ -194,7 +259,7 @@ def _draw_rest(
 
 
 @kernel
-def short_arc_tail(
+def tilted_tail(
     values: np.ndarray,
     score: float,
     min_width: int,
@@ -203,35 +268,29 @@ def short_arc_tail(
     draws: int,
     state: np.ndarray,
 ) -> float:
-    """P(a shuffle has an arc of min_width to `longest` values with this score), sampled until it is
-    clearly on one side of `level`, or `draws` times. `longest` is at most half of the values.
-    """
+    """What `shuffled_tail` estimates, for values that far outnumber `longest`."""
     count = len(values)
-    limits = np.empty(longest + 1)
-    for length in range(longest + 1):
-        limits[length] = math.sqrt(score * length * (count - length) / count) * TIES
+    limits = _limits(score, count, longest)
     pool, starts, means = _bucket(values)
     odds, chosen = _choose_tilts(starts, means, limits)
-    whole = 2 * longest + 1 >= count
-    circle, sums, left = np.empty(3 * longest + 1), np.zeros(3 * longest + 2), np.empty(BUCKETS)
+    drawn, sums, left = np.empty(3 * longest), np.zeros(3 * longest + 1), np.empty(BUCKETS)
     span = math.log((longest + 1) / min_width)
     total, squares = 0.0, 0.0
     for draw in range(1, draws + 1):
         # Lengths are spread evenly in logarithm over each batch: short arcs hold most of the probability.
         side, quantile = draw % 2, (draw % BATCH // 2 + _uniform(state)) / (BATCH // 2)
         length = min(int(min_width * math.exp(quantile * span)), longest)
-        ratio = _draw_arc(pool, starts, odds[side, chosen[side, length]], left, circle[:length], state)
+        arc = drawn[:length]
+        ratio = _draw_arc(pool, starts, odds[side, chosen[side, length]], left, arc, state)
         excess = 0.0
-        for i in range(length):
-            excess += circle[i]
+        for value in arc:
+            excess += value
         if (1 - 2 * side) * excess >= limits[length]:
-            drawn = count if whole else length + 2 * longest
-            _draw_rest(pool, starts, left, circle[length:drawn], state)
-            size = count + longest if whole else drawn
-            for i in range(size):  # with the arc `longest` values in, so that it has both its flanks
-                place = i - longest
-                sums[i + 1] = sums[i] + circle[place + drawn if place < 0 else place]
-            arcs = max(1, _exceeding_arcs(sums, size, drawn, limits, min_width))
+            size = length + 2 * longest
+            _draw_rest(pool, starts, left, drawn[length:size], state)
+            for i in range(size):  # rotated, to give the arc both its flanks
+                sums[i + 1] = sums[i] + drawn[i - longest if i >= longest else i - longest + size]
+            arcs = max(1, _exceeding_arcs(sums, size, limits, min_width))
             term = ratio * count * 2 * span / math.log((length + 1) / length) / arcs
             total, squares = total + term, squares + term * term
         if draw % BATCH == 0:
@@ -255,6 +314,6 @@ def two_sample_tail(
             values[i], values[pick] = values[pick], values[i]
             total += values[i]
         hits += abs(total) >= excess * TIES
-        if draw * level >= 1 and (hits - draw * level) ** 2 > CLEAR * CLEAR * draw * level:
+        if draw % LANES == 0 and _is_clear(hits, draw * level):
             return hits / draw
     return hits / draws
