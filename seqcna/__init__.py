@@ -1,1 +1,60 @@
-"""Copy-number changes and mosaic allelic imbalance."""
+"""Copy-number changes and mosaic allelic imbalance from whole genomes and SNP arrays.
+
+Each public name is imported when first used, which keeps start-up short.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from seqcna.version import __version__
+
+if TYPE_CHECKING:
+    from seqcna.depth.pool import Pool, read_pool
+    from seqcna.mappability.tracks import read_intervals, read_mask
+    from seqcna.model import Counts, Genome, InputError, Mask, Segment, Segments, UsageError
+    from seqcna.pipeline.calling import call
+    from seqcna.pipeline.counting import count
+    from seqcna.pipeline.genomes.pooling import pool
+    from seqcna.pipeline.result import Result
+    from seqcna.reads.stored import write_counts
+
+_MODULES = {
+    "depth.pool": ("Pool", "read_pool"),
+    "mappability.tracks": ("read_intervals", "read_mask"),
+    "model": ("Counts", "Genome", "InputError", "Mask", "Segment", "Segments", "UsageError"),
+    "pipeline.calling": ("call",),
+    "pipeline.counting": ("count",),
+    "pipeline.genomes.pooling": ("pool",),
+    "pipeline.result": ("Result",),
+    "reads.stored": ("write_counts",),
+}
+__all__ = [
+    "Counts",
+    "Genome",
+    "InputError",
+    "Mask",
+    "Pool",
+    "Result",
+    "Segment",
+    "Segments",
+    "UsageError",
+    "__version__",
+    "call",
+    "count",
+    "pool",
+    "read_intervals",
+    "read_mask",
+    "read_pool",
+    "write_counts",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"seqcna.{module}"), name)
+    raise AttributeError(f"module 'seqcna' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -36,6 +36,7 @@ class Segment:
     start_high: int | None = None
     end_low: int | None = None
     end_high: int | None = None
+    note: str = ""
     filter: str = ""  # why a candidate was dropped; empty for a call
 
     def __post_init__(self) -> None:

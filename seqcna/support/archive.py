@@ -4,6 +4,7 @@ Layout: MAGIC, each array deflated, a JSON directory, then the directory's size 
 The directory comes last so that arrays can be written one at a time.
 """
 
+import io
 import json
 import math
 import os
@@ -15,7 +16,7 @@ from typing import Any
 import deflate
 import numpy as np
 
-from seqcna.model import InputError
+from seqcna.model import InputError, UsageError
 from seqcna.support.files import StrPath, atomic_path
 
 MAGIC = b"\x89SEQCNA\n"
@@ -109,3 +110,12 @@ class Archive(Mapping[str, np.ndarray]):
         return InputError(
             f"{self._label} is damaged, cut short or changed while in use; copy or make it again"
         )
+
+
+def require_replaceable(path: StrPath, kind: str) -> None:
+    """Before long work: refuse a target that exists and is not a stored file of seqcna's."""
+    target = Path(path)
+    if target.exists():
+        with target.open("rb") if target.is_file() else io.BytesIO() as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                raise UsageError(f"{path} exists and is not a seqcna {kind} file; move it, or name another")

@@ -1,0 +1,3 @@
+from seqcna.cli import main
+
+main()

@@ -1,0 +1,117 @@
+"""The whole-genome commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from seqcna.commands import options
+
+
+def call(
+    cases: Annotated[list[Path], Argument(metavar="CASE...", help="BAM, CRAM or counts.")],
+    output: options.OutputFolder,
+    normal: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A normal's BAM, CRAM or counts. Repeatable.")
+    ] = None,
+    pool: Annotated[Path | None, Option("--pool", metavar="POOL", help="Normals from `seqcna pool`.")] = None,
+    cohort: Annotated[bool, Option("--cohort", help="Use the other cases as each one's normals.")] = False,
+    reference: options.Reference = None,
+    mappability: options.Mappability = None,
+    exclude: options.Exclude = None,
+    region: Annotated[
+        list[str] | None,
+        Option(
+            "--region", metavar="REGION", help="CONTIG or CONTIG:START-END, normalised within. Repeatable."
+        ),
+    ] = None,
+    method: options.Method = options.MethodName.default,
+    sex: Annotated[
+        str | None, Option("--sex", metavar="SEX", help="male or female. Default: inferred.")
+    ] = None,
+    min_mapping_quality: options.MappingQuality = None,
+    threads: options.Threads = None,
+) -> None:
+    """Find gains and losses in whole genomes.
+
+    Example: seqcna call case.bam --normal a.bam --reference ref.fa --mappability k100.bw -o out
+    """
+    from seqcna.pipeline import calling
+
+    result = calling.call(
+        cases,
+        normal or (),
+        out=output,
+        pool=pool,
+        cohort=cohort,
+        reference=reference,
+        mask=mappability,
+        exclude=exclude or (),
+        regions=region or (),
+        method=method.value,
+        sex=sex,
+        min_mapping_quality=min_mapping_quality,
+        threads=threads,
+    )
+    raise Exit(1 if result.failures else 0)
+
+
+def count(
+    alignments: Annotated[list[Path], Argument(metavar="BAM...", help="BAM or CRAM.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for <sample>.counts.")],
+    min_mapping_quality: options.MappingQuality = None,
+    threads: options.Threads = None,
+) -> None:
+    """Store counts, which stand in for a BAM anywhere.
+
+    Example: seqcna count case.bam normal.bam -o counts
+    """
+    from seqcna.model import ReadFilters
+    from seqcna.pipeline.counting import count_into
+
+    filters = ReadFilters() if min_mapping_quality is None else ReadFilters(min_mapping_quality)
+    count_into(alignments, output, filters, threads)
+
+
+def pool(
+    normals: Annotated[list[Path], Argument(metavar="NORMAL...", help="BAM, CRAM or counts.")],
+    output: options.OutputFile,
+    reference: options.Reference = None,
+    mappability: options.Mappability = None,
+    exclude: options.Exclude = None,
+    min_mapping_quality: options.MappingQuality = None,
+    threads: options.Threads = None,
+) -> None:
+    """Build a reusable pool of normals.
+
+    Example: seqcna pool counts/*.counts --reference ref.fa --mappability k100.bw -o normals.pool
+    """
+    from seqcna.pipeline.genomes import pooling
+
+    pooling.pool(
+        normals,
+        output,
+        reference=reference,
+        mask=mappability,
+        exclude=exclude or (),
+        min_mapping_quality=min_mapping_quality,
+        threads=threads,
+    )
+
+
+def segment(
+    ratios: Annotated[Path, Argument(metavar="LOG2.tsv", help="A table with chrom, start, end and log2.")],
+    output: options.OutputFile,
+    alpha: Annotated[float, Option(help="Significance level of a split.")] = 0.01,
+    min_width: Annotated[int, Option(help="Fewest bins in a segment.")] = 2,
+    seed: Annotated[int, Option(help="State of the random permutations.")] = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Segment log2 ratios by circular binary segmentation.
+
+    Example: seqcna segment log2.tsv -o segments.tsv
+    """
+    from seqcna.detectors.cbs import CbsParameters
+    from seqcna.pipeline.segmenting import segment_table
+
+    segment_table(ratios, output, CbsParameters(alpha=alpha, min_width=min_width, seed=seed), threads)

@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+class MethodName(StrEnum):
+    default = "default"
+    published = "published"
+
+
+OutputFolder = Annotated[Path, Option("--output", "-o", metavar="OUT", help="Folder for the results.")]
+OutputFile = Annotated[Path, Option("--output", "-o", metavar="FILE", help="File to write.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Threads. Default: the cores available.")]
+Method = Annotated[MethodName, Option(help="seqcna's own method, or the paper's step for step.")]
+Reference = Annotated[Path | None, Option(metavar="FASTA", help="The reference, for GC correction.")]
+Mappability = Annotated[
+    Path | None,
+    Option(metavar="TRACK", help="bigWig or bedGraph in which unique bases score 1, or a BED of them."),
+]
+Exclude = Annotated[list[Path] | None, Option(metavar="BED", help="Intervals to leave out. Repeatable.")]
+MappingQuality = Annotated[
+    int | None, Option(metavar="N", help="Reads below this mapping quality do not count. Default: 20.")
+]

@@ -1,0 +1,133 @@
+"""The bins that a run looks at, with their mappability and GC content."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from seqcna.model import Counts, Genome, InputError, Mask, Region, canonical
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """A contig or a region of one, starting on the grid. `mappable` and `gc` are percentages per bin.
+
+    Bins that are excluded, unknown in the reference, or cut short by the contig's end have `mappable` 0.
+    """
+
+    region: Region
+    bin_size: int
+    mappable: np.ndarray = field(repr=False)
+    gc: np.ndarray | None = field(repr=False)
+
+    @property
+    def bins(self) -> slice:
+        """Its place among the bins of the whole contig."""
+        first = self.region.start // self.bin_size
+        return slice(first, first + self.mappable.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Territory:
+    """`regional` runs normalise within their stretches and take two copies as normal."""
+
+    genome: Genome
+    bin_size: int
+    stretches: tuple[Stretch, ...]
+    regional: bool
+    has_track: bool
+
+    @property
+    def has_gc(self) -> bool:
+        return self.stretches[0].gc is not None
+
+    def counted(self, counts: Counts) -> Iterator[tuple[Stretch, np.ndarray]]:
+        """Each stretch with the sample's counts in it; NaN is missing."""
+        chrom, whole = None, np.zeros(0, np.float32)
+        for stretch in self.stretches:
+            if stretch.region.chrom != chrom:
+                chrom = stretch.region.chrom
+                whole = counts.summed(chrom, self.bin_size, self.genome.lengths[chrom])
+            yield stretch, whole[stretch.bins].copy() if self.regional else whole
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """What is known about the reference. The mappings give percentages per bin, by canonical contig name.
+
+    `gc` is above 100 in assembly gaps. `mappable` comes from a stored pool.
+    """
+
+    track: Mask | None = None
+    excluded: Mask = field(default_factory=Mask)
+    gc: Mapping[str, np.ndarray] | None = None
+    mappable: Mapping[str, np.ndarray] | None = None
+
+    @cached_property
+    def kept(self) -> Mask:
+        return (Mask.everything() if self.track is None else self.track) & ~self.excluded
+
+
+def build_territory(
+    genome: Genome, bin_size: int, regions: Sequence[Region], known: Annotations
+) -> Territory:
+    """The given regions, or else the primary contigs."""
+    wanted = _merged(regions, genome) or [Region(name, 0, genome.lengths[name]) for name in genome.primary]
+    candidates = (_stretch(region, genome.lengths[region.chrom], bin_size, known) for region in wanted)
+    stretches = tuple(stretch for stretch in candidates if stretch and stretch.mappable.any())
+    if not stretches:
+        raise InputError(
+            f"no whole bin of {bin_size} bp is left to call; check the regions, the mappability track "
+            "and the excluded intervals"
+        )
+    considered = dict.fromkeys(region.chrom for region in wanted) if regions else genome.lengths
+    used = {stretch.region.chrom for stretch in stretches}
+    log_skipped((name for name in considered if name not in used), "accessory, masked or not in every input")
+    has_track = known.track is not None or known.mappable is not None
+    return Territory(genome, bin_size, stretches, bool(regions), has_track)
+
+
+def log_skipped(contigs: Iterable[str], reason: str) -> None:
+    if names := list(dict.fromkeys(contigs)):
+        listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+        logger.info("skipping %d contig%s (%s): %s", len(names), "s" * (len(names) > 1), reason, listed)
+
+
+def _merged(regions: Sequence[Region], genome: Genome) -> list[Region]:
+    mask, named = Mask.from_intervals(regions), {region.chrom for region in regions}
+    return [
+        Region(name, start, end)
+        for name in genome.lengths
+        if name in named
+        for start, end in mask.intervals(name).tolist()
+    ]
+
+
+def _stretch(region: Region, length: int, bin_size: int, known: Annotations) -> Stretch | None:
+    first = -(-region.start // bin_size)
+    last = -(-length // bin_size) if region.end == length else region.end // bin_size
+    name = canonical(region.chrom)
+    if first >= last or any(table is not None and name not in table for table in (known.gc, known.mappable)):
+        return None
+    edges = np.arange(first, last + 1) * bin_size
+    whole = (edges[1:] <= length) & (known.excluded.kept_bases(name, edges) == 0)
+    mappable = whole * np.uint8(100)
+    if known.track is not None:
+        mappable = whole * (100 * known.track.kept_bases(name, edges) // bin_size).astype(np.uint8)
+    if known.mappable is not None:
+        mappable = np.minimum(mappable, _padded(known.mappable[name][first:last], whole.size))
+    gc = None
+    if known.gc is not None:
+        gc = _padded(known.gc[name][first:last], whole.size)
+        mappable[gc > 100] = 0
+    return Stretch(
+        Region(region.chrom, first * bin_size, min(last * bin_size, length)), bin_size, mappable, gc
+    )
+
+
+def _padded(values: np.ndarray, size: int) -> np.ndarray:
+    return np.pad(values, (0, size - values.size))

@@ -1,0 +1,141 @@
+"""From findings in bins to calls in bases: copy numbers, cell fractions and filters."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqcna.detectors.depth.events import Event
+from seqcna.detectors.depth.search import Findings
+from seqcna.detectors.median_filter import adjusted_ratio
+from seqcna.detectors.quality import quality_of_odds
+from seqcna.model import Depth, Segment
+
+DETECTOR = "depth"
+LISTED_LOG_ODDS = -3  # a weaker candidate is not even listed as rejected
+EDGE_REACH = 2000  # bases; an event this near the edge, with nothing seen between, reaches it
+MAX_EMPTY_LENGTH = 10_000_000  # no cell survives a longer homozygous deletion
+
+
+@dataclass(frozen=True)
+class DepthParameters:
+    """Changes are relative to the surroundings' depth."""
+
+    min_probability: float = 0.8
+    min_change: float = 0.15
+    min_large_change: float = 0.05
+    large_length: int = 1_000_000
+    min_callable: float = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What turns a stretch's bins into rows. `normal_copies` has a value per bin."""
+
+    sample: str
+    normal_copies: np.ndarray
+    parameters: DepthParameters
+    is_y: bool = False
+
+
+def log2_ratio(observed: np.ndarray | float, expected: np.ndarray | float) -> np.ndarray:
+    """Half a fragment is added to both, so that an empty bin has a finite value."""
+    return np.log2((observed + 0.5) / (expected + 0.5))
+
+
+def describe(findings: Findings, setting: Setting) -> Iterator[tuple[Segment, float]]:
+    """Each candidate, with its depth relative to its surroundings."""
+    called = []
+    for level in findings.levels:
+        if abs(level.ratio / level.background - 1) >= setting.parameters.min_large_change:
+            row = _row(level, findings.depth, setting)
+            if level.log_odds > LISTED_LOG_ODDS:
+                yield row, level.ratio / level.background
+            called += [level] * (not row.filter)
+    if not findings.small:
+        return
+    others = findings.flat.without([event.span for event in findings.small if event.log_odds > 0])
+    for event in findings.small:
+        if event.log_odds > LISTED_LOG_ODDS:
+            middle = (event.start + event.end) // 2
+            scale = next((each.ratio for each in called[::-1] if each.start <= middle < each.end), 1.0)
+            scaled = replace(
+                event,
+                ratio=event.ratio * scale,
+                background=event.background * scale,
+                error=event.error * scale,
+            )
+            row = _row(scaled, findings.depth, setting)
+            yield _median_filtered(row, event, findings.flat, others, setting), event.ratio / event.background
+
+
+def _row(event: Event, depth: Depth, setting: Setting) -> Segment:
+    usable = depth.expected[event.start : event.end] > 0
+    normal = int(np.median(setting.normal_copies[event.start : event.end][usable]))
+    first, last = ([depth.position(at) for at in end[:3]] for end in (event.first, event.last))
+    start = first[1] if event.first.low == 0 and first[0] - first[1] <= EDGE_REACH else first[0]
+    end = last[2] if event.last.high == len(depth) and last[2] - last[0] <= EDGE_REACH else last[0]
+    half = depth.bin_size // 2
+    row = Segment(
+        setting.sample,
+        depth.region.chrom,
+        start,
+        end,
+        "gain" if event.ratio > event.background else "loss",
+        copy_number=normal * event.ratio,
+        cell_fraction=cell_fraction(normal * abs(event.ratio - event.background), normal * event.error),
+        log2=math.log2(max(event.ratio, 2**-8)),
+        n_markers=int(usable.sum()),
+        quality=quality_of_odds(event.log_odds),
+        detector=DETECTOR,
+        normal_copies=normal,
+        start_low=max(first[1] - half, depth.region.start),
+        start_high=first[2] + half,
+        end_low=last[1] - half,
+        end_high=min(last[2] + half, depth.region.end),
+    )
+    return replace(row, filter=_failed_filter(row, event, float(usable.mean()), setting))
+
+
+def _failed_filter(row: Segment, event: Event, callable_share: float, setting: Setting) -> str:
+    limits = setting.parameters
+    large = row.length >= limits.large_length
+    if event.log_odds < math.log(limits.min_probability / (1 - limits.min_probability)):
+        return "low_quality"
+    if abs(event.ratio / event.background - 1) < (limits.min_large_change if large else limits.min_change):
+        return "small_change"
+    if callable_share < limits.min_callable and event.width < 1000:
+        return "mappability"
+    if event.ratio < 0.005 and row.length > MAX_EMPTY_LENGTH and not setting.is_y:
+        return "no_reads"
+    return ""
+
+
+def cell_fraction(change: float, error: float) -> float:
+    """The share of cells that must carry the fewest whole copies that explain a change in mean copies."""
+    slack = 2.5 * error + 0.05
+    if change > 2 + slack:  # an amplification: few cells with many copies look like many with few
+        return math.nan
+    copies = max(math.ceil(change - slack), 1)
+    return 1.0 if change >= copies - slack and change > 0.75 else change / copies
+
+
+def _median_filtered(row: Segment, event: Event, flat: Depth, others: Depth, setting: Setting) -> Segment:
+    """The paper's adjustment, with other events masked so that a neighbour cannot erase a call."""
+    reach = 2 * (event.end - event.start)
+    low = max(event.start - reach, 0)
+    source = others if event.background == 1 else flat
+    observed, expected = (
+        values[low : event.end + reach].copy() for values in (source.observed, source.expected)
+    )
+    inside = slice(event.start - low, event.end - low)
+    observed[inside], expected[inside] = flat.observed[slice(*event.span)], flat.expected[slice(*event.span)]
+    usable = expected > 0
+    adjusted = adjusted_ratio(
+        np.where(usable, log2_ratio(observed, expected), np.nan), inside.start, inside.stop
+    )
+    # Without a flank on each side, the median is the event itself.
+    flanked = min(usable[: inside.start].sum(), usable[inside.stop :].sum()) >= event.width
+    weak = adjusted * (1 if row.type == "gain" else -1) < math.log2(1 + setting.parameters.min_change / 2)
+    return replace(row, adjusted_log2=adjusted, filter=row.filter or "median_filter" * bool(flanked and weak))

@@ -1,0 +1,48 @@
+"""`seqcna count`: alignments to stored counts. It loads nothing that counting does not need."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from seqcna.model import Counts, InputError, ReadFilters
+from seqcna.reads.sources import Source, open_source
+from seqcna.reads.stored import write_counts
+from seqcna.support.archive import require_replaceable
+from seqcna.support.files import StrPath, file_stem
+from seqcna.support.threads import thread_count
+
+logger = logging.getLogger(__name__)
+
+
+def count(path: StrPath, *, min_mapping_quality: int = 20, threads: int | None = None) -> Counts:
+    """Count a BAM or CRAM, or open stored counts or another tool's."""
+    source = open_source(path)
+    return source.load(source.filters or ReadFilters(min_mapping_quality), thread_count(threads))
+
+
+def count_into(paths: Iterable[StrPath], folder: StrPath, filters: ReadFilters, threads: int | None) -> None:
+    """Write `folder`/<sample>.counts for each file. The others are finished before a bad one is reported."""
+    threads = thread_count(threads)
+    sources: dict[str, tuple[Source, Path]] = {}
+    errors = []
+    for path in paths:
+        try:
+            source = open_source(path)
+        except InputError as error:
+            errors.append(str(error))
+            continue
+        target = Path(folder, f"{file_stem(source.sample)}.counts")
+        if (key := target.name.casefold()) in sources:
+            raise InputError(
+                f"{sources[key][0].label} and {path} would both be {target}; give each sample once"
+            )
+        require_replaceable(target, "counts")
+        sources[key] = source, target
+    for source, target in sources.values():
+        try:
+            write_counts(source.load(filters, threads), target)
+            logger.info("wrote %s", target)
+        except InputError as error:
+            errors.append(str(error))
+    if errors:
+        raise InputError("\n".join(errors))

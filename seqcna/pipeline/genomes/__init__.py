@@ -1,0 +1,1 @@
+"""Whole genomes: from alignments or counts to calls."""

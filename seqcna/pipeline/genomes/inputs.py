@@ -1,0 +1,172 @@
+"""Opening the inputs of a whole-genome run, and checking that they belong together before any counting."""
+
+import hashlib
+import logging
+import math
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+from pathlib import Path
+
+import numpy as np
+
+from seqcna.depth.pool import Pool
+from seqcna.depth.territory import Annotations, Territory, build_territory
+from seqcna.mappability.tracks import read_intervals, read_mask
+from seqcna.model import BIN_SIZE, Counts, Genome, InputError, Mask, ReadFilters, canonical
+from seqcna.reads.fasta import read_gc
+from seqcna.reads.htslib import fasta_genome
+from seqcna.reads.sources import Source
+from seqcna.support.files import StrPath
+
+logger = logging.getLogger(__name__)
+
+Sample = StrPath | Counts
+MAX_SAMPLES = 20_000
+MAX_BIN_SIZE = 10_000_000
+
+
+def listed(items: object) -> list:
+    """One path, mask or Counts stands for a list of one."""
+    return [items] if isinstance(items, str | os.PathLike | Counts | Mask) else list(items)  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What all samples of a run share."""
+
+    territory: Territory
+    annotations: Annotations
+    filters: ReadFilters
+    has_filters: bool  # False if every input is another tool's counts
+    threads: int
+    _seen: dict[bytes, str] = field(default_factory=dict)
+
+    def load(self, source: Source) -> Counts:
+        """Count a sample, and refuse one whose counts are those of another."""
+        if source.is_alignment:
+            logger.info("counting %s", source.label)
+        counts = source.load(self.filters, self.threads)
+        values = np.nan_to_num(next(self.territory.counted(counts))[1])
+        twin = self._seen.setdefault(hashlib.sha1(values.data).digest(), source.sample)
+        if twin != source.sample and values.std() > 0:
+            raise InputError(f"{source.label} holds the same reads as {twin}; give each sample once")
+        return counts
+
+
+def require_distinct(sources: Sequence[Source], pool: Pool | None = None) -> None:
+    if len(sources) > MAX_SAMPLES:
+        raise InputError(f"{len(sources):,} samples; the limit is {MAX_SAMPLES:,} in one run")
+    labels = dict.fromkeys(pool.samples if pool else (), "the pool")
+    for source in sources:
+        if source.sample in labels:
+            raise InputError(
+                f"sample {source.sample} is in both {labels[source.sample]} and {source.label}; "
+                "give each sample once, and no case as its own normal"
+            )
+        labels[source.sample] = source.label
+
+
+def prepare(
+    sources: Sequence[Source],
+    *,
+    pool: Pool | None = None,
+    reference: StrPath | None,
+    mask: Mask | StrPath | None,
+    exclude: Iterable[Mask | StrPath],
+    regions: Sequence[str] = (),
+    min_mapping_quality: int | None,
+    threads: int,
+) -> Setup:
+    """The first source gives the contigs their spelling."""
+    require_distinct(sources, pool)
+    filters, has_filters = _filters(sources, pool, min_mapping_quality)
+    bin_size = _bin_size(sources, pool, filters)
+    genomes = [(source.label, source.genome) for source in sources] + (
+        [("the pool", pool.genome)] if pool else []
+    )
+    _require_one_build(genomes)
+    track = mask if mask is None or isinstance(mask, Mask) else read_mask(mask)
+    excluded = reduce(
+        or_, (each if isinstance(each, Mask) else read_intervals(each) for each in exclude), Mask()
+    )
+    genomes += track.sources if track else ()
+    gc = pool.by_contig("gc") if pool else None
+    if reference is not None:
+        if gc is not None and Path(f"{reference}.fai").is_file():
+            fasta = fasta_genome(Path(reference))
+        else:
+            fasta, percentages = read_gc(reference, bin_size)
+            gc = {canonical(name): values for name, values in percentages.items()}
+        genomes.append((os.fspath(reference), fasta))
+    _require_one_build(genomes)
+    genome = _joined([source.genome for source in sources], [each for _, each in genomes])
+    for label, listed_contigs in excluded.sources:
+        if genome.exact and any(genome.find(name) for name in listed_contigs.lengths):
+            genome.require_same_build(listed_contigs, sources[0].label, label)
+        elif not any(genome.find(name) for name in listed_contigs.lengths):
+            logger.warning("%s names no contig of %s, so it excludes nothing", label, sources[0].label)
+    known = Annotations(track, excluded, gc, pool.by_contig("mappable") if pool else None)
+    territory = build_territory(genome, bin_size, [genome.region(text) for text in regions], known)
+    if not territory.has_track:
+        logger.warning("no mappability track was given, so the run is unmasked")
+    return Setup(territory, known, filters, has_filters, threads)
+
+
+def _filters(sources: Sequence[Source], pool: Pool | None, quality: int | None) -> tuple[ReadFilters, bool]:
+    stored = [(source.label, source.filters) for source in sources if source.filters]
+    stored += [("the pool", pool.filters)] if pool and pool.filters else []
+    counting = any(source.is_alignment for source in sources)
+    label, filters = "this run", ReadFilters() if quality is None else ReadFilters(quality)
+    if stored and quality is None and not counting:
+        label, filters = stored[0]
+    for other_label, other in stored:
+        other.require_same(filters, other_label, label)
+    foreign = [source.label for source in sources if not (source.filters or source.is_alignment)]
+    if foreign and (stored or counting):
+        logger.warning("%s does not say how its reads were filtered; calls in repeats need care", foreign[0])
+    return filters, bool(stored) or counting
+
+
+def _bin_size(sources: Sequence[Source], pool: Pool | None, filters: ReadFilters) -> int:
+    sizes = {
+        BIN_SIZE if source.is_alignment else source.load(filters, 1).bin_size: source.label
+        for source in sources
+    }
+    common = math.lcm(*sizes, BIN_SIZE if max(sizes) < BIN_SIZE else 1)
+    if pool and pool.bin_size % common:
+        raise InputError(
+            f"the pool has bins of {pool.bin_size} bp, but {sizes[max(sizes)]} has {max(sizes)}; "
+            "give the normals with --normal, or count all samples alike"
+        )
+    if common > min(10 * max(*sizes, BIN_SIZE), MAX_BIN_SIZE):
+        described = " and ".join(f"{label} has {size} bp" for size, label in sizes.items())
+        raise InputError(
+            f"the bins do not fit together, or pass {MAX_BIN_SIZE:,} bp: {described}; count again"
+        )
+    return pool.bin_size if pool else common
+
+
+def _require_one_build(genomes: Sequence[tuple[str, Genome]]) -> None:
+    own_label, own = next((pair for pair in genomes if pair[1].exact), genomes[0])
+    for label, genome in genomes:
+        own.require_same_build(genome, own_label, label)
+
+
+def _joined(samples: Sequence[Genome], everything: Sequence[Genome]) -> Genome:
+    """All the samples' contigs, with exact lengths where any input has them."""
+    names: dict[str, str] = {}
+    lengths: dict[str, int] = {}
+    for genome in samples:
+        for name, length in genome.lengths.items():
+            spelling = names.setdefault(canonical(name), name)
+            lengths[spelling] = max(lengths.get(spelling, 0), length)
+    unknown = set(lengths)
+    for genome in everything:
+        for name in list(unknown) if genome.exact else ():
+            if found := genome.find(name):
+                lengths[name] = genome.lengths[found]
+                unknown.remove(name)
+    return Genome(lengths, exact=not unknown)

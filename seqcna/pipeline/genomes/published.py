@@ -1,0 +1,110 @@
+"""The published depth method for one sample: a comparison with each control in turn."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqcna.depth.copies import Copies, Sex, infer_copies
+from seqcna.depth.coverage import Coverage, read_coverage
+from seqcna.detectors.published_depth import (
+    Comparison,
+    PublishedParameters,
+    agreed,
+    filtered,
+    segment_comparison,
+)
+from seqcna.model import Counts, InputError, Mask, Region, SampleResult, Segment, Segments
+from seqcna.model.depth import block_sums
+from seqcna.pipeline.genomes.inputs import Setup
+from seqcna.pipeline.genomes.summary import flagged_bases, sample_qc, track
+from seqcna.support.threads import ordered_map
+
+COARSE_SIZE = 1000
+PARAMETERS = PublishedParameters()
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """One control's comparison along one stretch."""
+
+    region: Region
+    log2: np.ndarray
+    segments: list[Segment]
+    candidates: list[Segment]
+
+
+def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex: Sex | None) -> SampleResult:
+    territory = setup.territory
+    case = read_coverage(counts, territory, has_normals=True)
+    shapes = [part.usable.astype(np.float32) for part in case]
+    copies = infer_copies(case, shapes, territory.genome, territory.regional, sex)
+    coarse_size = -(-COARSE_SIZE // territory.bin_size) * territory.bin_size
+    outcomes: dict[Region, list[_Outcome]] = {}
+    for control in controls:
+        others = read_coverage(control, territory, has_normals=True)
+        comparisons = _comparisons(counts.sample, case, others, coarse_size)
+        for outcome in ordered_map(lambda each: _compare(each, setup), comparisons, setup.threads):
+            outcomes.setdefault(outcome.region, []).append(outcome)
+    calls, rejected, segments, pieces = [], [], [], []
+    for region, each in outcomes.items():
+        if len(each) == len(controls):
+            common, dropped = agreed([outcome.candidates for outcome in each])
+            calls += [_with_copies(row, copies) for row in common]
+            rejected += dropped
+            segments += each[0].segments
+            pieces.append((region, np.mean([outcome.log2 for outcome in each], axis=0)))
+    if not segments:
+        raise InputError(
+            f"no {coarse_size} bp bin is wholly mappable and has reads in every control; "
+            "check the track and the regions, or use the default method"
+        )
+    log2 = track(pieces, coarse_size)
+    callable_bases = flagged_bases(((region, np.isfinite(values)) for region, values in pieces), coarse_size)
+    qc = {
+        **sample_qc(counts, copies, territory, log2, callable_bases),
+        "normals": len(controls),
+        "bin_size": coarse_size,
+    }
+    rows = Segments(calls), Segments(rejected), Segments(segments)
+    return SampleResult(counts.sample, territory.genome, *rows, qc, log2, callable_bases)
+
+
+def _comparisons(
+    sample: str, case: list[Coverage], control: list[Coverage], size: int
+) -> Iterator[Comparison]:
+    by_region = {part.stretch.region: part for part in control}
+    pairs = [(part, by_region[part.stretch.region]) for part in case if part.stretch.region in by_region]
+    totals = [sum(float(pair[side].observed.sum()) for pair in pairs) for side in (0, 1)]
+    for own, other in pairs if all(totals) else ():
+        (chrom, start, end), fine_size = own.stretch.region, own.stretch.bin_size
+        region = Region(chrom, -(-start // size) * size, end // size * size)
+        if region.start >= region.end:
+            continue
+        bins = slice((region.start - start) // fine_size, (region.end - start) // fine_size)
+        unique = (own.usable & other.usable & (own.stretch.mappable == 100))[bins]
+        ours, theirs, factor = own.observed[bins], other.observed[bins], size // fine_size
+        coarse = _log2(block_sums(ours, factor), block_sums(theirs, factor), totals)
+        coarse[(block_sums(unique, factor) < factor) | (block_sums(theirs, factor) == 0)] = np.nan
+        fine = np.where(unique, _log2(ours, theirs, totals), np.nan)
+        yield Comparison(sample, region, coarse, size, fine, fine_size)
+
+
+def _log2(case: np.ndarray, control: np.ndarray, totals: list[float]) -> np.ndarray:
+    """An empty bin counts as half a fragment, so that a homozygous deletion has a finite ratio."""
+    return np.log2(np.maximum(case, 0.5) / np.maximum(control, 0.5) * (totals[1] / totals[0]))
+
+
+def _compare(comparison: Comparison, setup: Setup) -> _Outcome:
+    segments = segment_comparison(comparison, PARAMETERS)
+    mappable: Mask = setup.annotations.kept
+    length = setup.territory.genome.lengths[comparison.region.chrom]
+    candidates = [
+        filtered(row, comparison, mappable, length, PARAMETERS) for row in segments if row.type != "neutral"
+    ]
+    return _Outcome(comparison.region, comparison.coarse, segments, candidates)
+
+
+def _with_copies(row: Segment, copies: Copies) -> Segment:
+    normal = copies.normal_in(Region(row.chrom, row.start, row.end))
+    return replace(row, normal_copies=normal, copy_number=normal * 2**row.adjusted_log2)

@@ -1,0 +1,79 @@
+"""The parts of a sample's result that both depth methods make alike."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from seqcna.depth.copies import Copies
+from seqcna.depth.territory import Territory
+from seqcna.model import Counts, Genome, Mask, Region, SampleResult, Segments, Track, canonical
+from seqcna.support.arrays import robust_sd, runs
+
+Qc = dict[str, str | int | float | None]
+Piece = tuple[Region, np.ndarray]
+
+
+def track(pieces: Iterable[Piece], bin_size: int) -> Track:
+    """Values along regions that start on the grid, laid out by contig."""
+    values: dict[str, np.ndarray] = {}
+    for (chrom, start, _), piece in reversed(list(pieces)):
+        first = start // bin_size
+        whole = values.setdefault(chrom, np.full(first + piece.size, np.nan, np.float32))
+        np.copyto(whole[first : first + piece.size], piece, where=np.isfinite(piece))
+    return Track(bin_size, dict(reversed(values.items())))
+
+
+def flagged_bases(pieces: Iterable[Piece], bin_size: int) -> Mask:
+    """The bases of the bins that are true."""
+    spans: dict[str, list[np.ndarray]] = {}
+    for (chrom, start, end), flags in pieces:
+        spans.setdefault(canonical(chrom), []).append(np.minimum(start + runs(flags) * bin_size, end))
+    return Mask(
+        {name: Mask.from_arrays(name, *np.concatenate(rows).T).edges[name] for name, rows in spans.items()}
+    )
+
+
+def sample_qc(counts: Counts, copies: Copies, territory: Territory, log2: Track, callable_bases: Mask) -> Qc:
+    regions = [stretch.region for stretch in territory.stretches]
+    covered = sum(int(callable_bases.kept_bases(chrom, [start, end])[0]) for chrom, start, end in regions)
+    steps = np.concatenate([np.diff(values[np.isfinite(values)]) for values in log2.values.values()])
+    return {
+        "sex": copies.sex,
+        "x_copies": copies.x,
+        "y_copies": copies.y,
+        "log2_noise": robust_sd(steps) / 2**0.5,
+        "callable_share": covered / sum(end - start for _, start, end in regions),
+        "masked": "yes" if territory.has_track else "no",
+        **dict(_library_qc(counts, copies.level / territory.bin_size)),
+    }
+
+
+def _library_qc(counts: Counts, fragments_per_base: float) -> Iterator[tuple[str, str | int | float]]:
+    library = counts.library
+    if library is None or not library.reads:
+        yield "layout", f"imported {counts.unit}"
+        return
+    paired = library.paired > library.reads / 2
+    yield "layout", "paired" if paired else "long reads" if library.read_length > 1000 else "single-end"
+    yield "fragments_per_kb", 1000 * fragments_per_base
+    yield "reads", library.reads
+    yield "read_length", library.read_length
+    yield "fragment_length", library.fragment_length
+    yield "duplicates_marked", "yes" if library.duplicates else "no"
+    for name in ("duplicates", "unmapped", "low_quality", "improper"):
+        yield f"{name}_share", getattr(library, name) / library.reads
+
+
+def respelled(result: SampleResult, own: Genome) -> SampleResult:
+    """With contigs named as the sample's own file names them."""
+    names = {name: own.find(name) or name for name in result.genome.lengths}
+    calls, rejected, segments = (
+        Segments(replace(row, chrom=names[row.chrom]) for row in rows)
+        for rows in (result.calls, result.rejected, result.segments)
+    )
+    genome = Genome({names[name]: size for name, size in result.genome.lengths.items()}, result.genome.exact)
+    log2 = result.log2 and Track(
+        result.log2.bin_size, {names[name]: v for name, v in result.log2.values.items()}
+    )
+    return replace(result, genome=genome, calls=calls, rejected=rejected, segments=segments, log2=log2)

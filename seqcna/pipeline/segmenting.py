@@ -1,0 +1,23 @@
+"""`seqcna segment`: plain CBS of a table of log2 ratios."""
+
+from itertools import pairwise
+from pathlib import Path
+
+from seqcna.depth.ratio_table import read_ratios
+from seqcna.detectors.cbs import CbsParameters, segment
+from seqcna.model import UsageError
+from seqcna.output.tables import write_table
+from seqcna.support.files import StrPath
+from seqcna.support.threads import thread_count
+
+
+def segment_table(path: StrPath, out: StrPath, parameters: CbsParameters, threads: int | None) -> None:
+    ratios = read_ratios(path)
+    if Path(out).is_dir() or (Path(out).exists() and Path(out).samefile(path)):
+        raise UsageError(f"{out} is a folder or the input itself; name another file")
+    rows = (
+        (chrom, int(starts[first]), int(ends[first:last].max()), log2[first:last].mean(), last - first)
+        for chrom, (starts, ends, log2) in ratios.items()
+        for first, last in pairwise(segment(log2, parameters, thread_count(threads)).tolist())
+    )
+    write_table(out, ("chrom", "start", "end", "log2", "n_markers"), rows)

@@ -1,0 +1,78 @@
+"""A reference FASTA: its GC content per bin, and single bases."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from seqcna.model import Genome, InputError
+from seqcna.reads.htslib import local_name
+from seqcna.support.files import StrPath
+from seqcna.support.kernels import kernel
+from seqcna.support.text import local_file
+
+GAP = 255  # in place of a GC percentage, for a bin in which over a tenth of the bases are unknown
+_CODES = np.full(256, 4, np.uint8)
+_CODES[list(b"ACGTacgt")] = [0, 1, 2, 3] * 2
+
+
+def read_sequences(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
+    """Each contig's name and bases: 0 to 3 for A, C, G and T, and 4 for any other. Needs no index."""
+    import pysam
+
+    seen: set[str] = set()
+    try:
+        with pysam.FastxFile(local_name(local_file(path)), persist=False) as fasta:
+            for entry in fasta:
+                name, letters = str(entry.name), str(entry.sequence).encode()
+                if name in seen:
+                    raise InputError(f"{path} holds the contig {name} twice; keep one")
+                seen.add(name)
+                if letters:
+                    letters = letters.translate(_CODES.tobytes())
+                    yield name, np.frombuffer(letters, np.uint8)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is not FASTA, or is cut short; copy it again") from error
+    if not seen:
+        raise InputError(f"{path} holds no sequence; give a FASTA file")
+
+
+def read_gc(path: StrPath, bin_size: int) -> tuple[Genome, dict[str, np.ndarray]]:
+    """The contigs, and the GC percentage of each of their bins."""
+    lengths, percentages = {}, {}
+    for name, bases in read_sequences(path):
+        lengths[name], percentages[name] = bases.size, gc_percent(bases, bin_size)
+    return Genome(lengths), percentages
+
+
+@kernel
+def gc_percent(bases: np.ndarray, bin_size: int) -> np.ndarray:
+    percent = np.empty(-(-bases.size // bin_size), np.uint8)
+    for index in range(percent.size):
+        part = bases[index * bin_size : (index + 1) * bin_size]
+        strong = known = 0
+        for offset in range(part.size):
+            strong += (part[offset] == 1) | (part[offset] == 2)
+            known += part[offset] < 4
+        percent[index] = (200 * strong + known) // (2 * known) if 10 * known >= 9 * part.size else GAP
+    return percent
+
+
+@contextmanager
+def base_lookup(path: StrPath | None) -> Iterator[Callable[[str, int], str] | None]:
+    """A function from contig and position to base, if the FASTA has an index."""
+    if path is None or not Path(f"{path}.fai").is_file():
+        yield None
+        return
+    import pysam
+
+    try:
+        fasta = pysam.FastaFile(local_name(local_file(path)))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read through its index; run samtools faidx again") from error
+    with fasta:
+        genome = Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
+        yield lambda chrom, at: fasta.fetch(name, at, at + 1) if (name := genome.find(chrom)) else "N"
