@@ -21,7 +21,8 @@ SHORT_ARC = 25  # sums of more values than this are taken as normal
 SHORT_SEGMENT = 200  # up to this many values, arcs of every length are permuted
 SURE_ARC_T, SURE_CUT_T, SURE_WIDTH = 7.0, 5.0, 10  # such a t, over so many values, needs no permuting
 CUT_Z = 3.0  # what each end of an accepted weighted arc must show against its own flank
-LONG_SEGMENT = 1000  # past this many values, tilted permutations are cheaper than plain ones
+LONG_SEGMENT = 400  # past this many values, tilted permutations are cheaper than plain ones
+EXCEEDANCES = 20  # expected at p = alpha when a test stops undecided: p is then known to about a fifth
 TASK_SIZE = 20_000  # a shorter stretch is finished on one thread
 
 Splitter = Callable[[int, int], list[int]]
@@ -29,7 +30,7 @@ Splitter = Callable[[int, int], list[int]]
 
 @dataclass(frozen=True)
 class CbsParameters:
-    """`permutations` is the most that one test draws; clear decisions take far fewer."""
+    """`permutations` caps what one test draws. Close calls take EXCEEDANCES / alpha, clear ones far fewer."""
 
     alpha: float = 0.01
     permutations: int = 10_000
@@ -43,6 +44,10 @@ class CbsParameters:
             raise UsageError("permutations must be at least 1")
         if not 1 <= self.min_width <= SHORT_ARC:
             raise UsageError(f"min_width must be 1 to {SHORT_ARC}")
+
+    @property
+    def draws(self) -> int:
+        return min(self.permutations, math.ceil(EXCEEDANCES / self.alpha))
 
 
 def segment(values: np.ndarray, parameters: CbsParameters = CbsParameters(), threads: int = 1) -> np.ndarray:
@@ -158,7 +163,7 @@ def _arc_is_real(
         if level <= 0:
             return False
     tail = tilted_tail if count > LONG_SEGMENT else shuffled_tail
-    return tail(scaled, score, parameters.min_width, longest, level, parameters.permutations, state) <= level
+    return tail(scaled, score, parameters.min_width, longest, level, parameters.draws, state) <= level
 
 
 def _cut_is_real(pair: np.ndarray, cut: int, parameters: CbsParameters, state: np.ndarray) -> bool:
@@ -176,4 +181,4 @@ def _cut_is_real(pair: np.ndarray, cut: int, parameters: CbsParameters, state: n
     alpha = parameters.alpha
     if size > SHORT_ARC:
         return math.erfc(math.sqrt(score * (count - 1) / count / 2)) <= alpha
-    return two_sample_tail(scaled, size, excess, alpha, parameters.permutations, state) <= alpha
+    return two_sample_tail(scaled, size, excess, alpha, parameters.draws, state) <= alpha

@@ -16,10 +16,10 @@ import numpy as np
 from seqcna.support.kernels import kernel, vector_kernel
 
 BUCKETS = 24  # values of a bucket share a tilt; this affects the estimate's variance, not its mean
-TILTS = 0.15 * 1.35 ** np.arange(14)  # per standard deviation
+TILTS = 0.05 * 1.2 ** np.arange(26)  # per standard deviation
 MAX_EXPONENT = 40.0
 BATCH = 48  # tilted permutations between looks at the estimate
-CLEAR = 2.5  # standard errors between estimate and level at which sampling stops
+CLEAR = 2.25  # standard errors between estimate and level at which sampling stops
 UNSEEN = 40.0  # size of a term that sampling may have missed, in multiples of the level
 LANES = 16
 TIES = 1 - 1e-5  # a permutation that ties with the observed score counts, despite float32 rounding
@@ -51,7 +51,7 @@ def _uniform(state: np.ndarray) -> float:
     bits = state[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
@@ -171,28 +171,22 @@ def _bucket(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @vector_kernel
 def _choose_tilts(starts: np.ndarray, means: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Odds by side, tilt and bucket; and by side and length, the tilt whose typical sum meets the limit."""
-    odds = np.empty((2, len(TILTS), BUCKETS))
-    chosen, left = np.zeros((2, len(limits)), np.int64), np.empty(BUCKETS)
+    """Cumulative odds by side, tilt and bucket; and by side and length, the tilt that nears the limit."""
+    odds = np.zeros((2, len(TILTS), BUCKETS + 1))
+    chosen = np.zeros((2, len(limits)), np.int64)
     for side in range(2):
-        previous = np.zeros(len(limits))
         for tilt in range(len(TILTS)):
-            row, expected = odds[side, tilt], 0.0
+            row, moment = odds[side, tilt], 0.0
             for bucket in range(BUCKETS):
-                exponent = (1 - 2 * side) * TILTS[tilt] * means[bucket]
-                row[bucket] = math.exp(max(-MAX_EXPONENT, min(exponent, MAX_EXPONENT)))
-                left[bucket] = starts[bucket + 1] - starts[bucket]
-            for length in range(1, len(limits)):  # draw fractions of values, in step with their odds
-                mass = 0.0
-                for bucket in range(BUCKETS):
-                    mass += left[bucket] * row[bucket]
-                for bucket in range(BUCKETS):
-                    taken = left[bucket] * min(1.0, row[bucket] / mass)
-                    left[bucket] -= taken
-                    expected += (1 - 2 * side) * taken * means[bucket]
-                if previous[length] < limits[length] and previous[length] + expected < 2 * limits[length]:
+                value = (1 - 2 * side) * means[bucket]
+                mass = (starts[bucket + 1] - starts[bucket]) * math.exp(
+                    min(TILTS[tilt] * value, MAX_EXPONENT)
+                )
+                row[bucket + 1] = row[bucket] + mass
+                moment += mass * value
+            for length in range(len(limits)):
+                if length * moment < limits[length] * row[BUCKETS]:
                     chosen[side, length] = tilt
-                previous[length] = max(previous[length], expected)
     return odds, chosen
 
 
@@ -216,26 +210,23 @@ def _draw_arc(
     arc: np.ndarray,
     state: np.ndarray,
 ) -> float:
-    """Fill `arc` without replacement; return its chance under shuffling over its chance under the tilt.
+    """Fill `arc`; return its chance under shuffling over its chance under the tilt.
 
-    Afterwards the first left[bucket] values of each bucket are those not drawn.
+    Draws are independent and a repeat voids the arc. Redrawing instead would nearly always put an outlier
+    first, and hide its other places. Afterwards each bucket starts with its left[bucket] undrawn values.
     """
     for bucket in range(BUCKETS):
         left[bucket] = starts[bucket + 1] - starts[bucket]
     ratio = 1.0
     for i in range(len(arc)):
-        mass = 0.0
-        for bucket in range(BUCKETS):
-            mass += left[bucket] * odds[bucket]
-        target, bucket = _uniform(state) * mass, 0
-        for candidate in range(BUCKETS):
-            if left[candidate] > 0:
-                bucket = candidate
-                target -= left[bucket] * odds[bucket]
-                if target < 0:
-                    break
-        ratio *= mass / (odds[bucket] * (len(pool) - i))
-        pick = starts[bucket] + int(_uniform(state) * left[bucket])
+        target, bucket = _uniform(state) * odds[BUCKETS], 0
+        for later in range(1, BUCKETS):
+            bucket += odds[later] <= target
+        size = starts[bucket + 1] - starts[bucket]
+        pick = starts[bucket] + int(_uniform(state) * size)
+        if pick - starts[bucket] >= left[bucket]:
+            return 0.0
+        ratio *= odds[BUCKETS] * size / ((odds[bucket + 1] - odds[bucket]) * (len(pool) - i))
         left[bucket] -= 1
         last = starts[bucket] + int(left[bucket])
         arc[i] = pool[pick]
@@ -285,7 +276,7 @@ def tilted_tail(
         excess = 0.0
         for value in arc:
             excess += value
-        if (1 - 2 * side) * excess >= limits[length]:
+        if ratio > 0 and (1 - 2 * side) * excess >= limits[length]:
             size = length + 2 * longest
             _draw_rest(pool, starts, left, drawn[length:size], state)
             for i in range(size):  # rotated, to give the arc both its flanks
