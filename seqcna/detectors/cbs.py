@@ -22,6 +22,7 @@ SHORT_SEGMENT = 200  # up to this many values, arcs of every length are permuted
 SURE_ARC_T, SURE_CUT_T, SURE_WIDTH = 7.0, 5.0, 10  # such a t, over so many values, needs no permuting
 CUT_Z = 3.0  # what each end of an accepted weighted arc must show against its own flank
 LONG_SEGMENT = 400  # past this many values, tilted permutations are cheaper than plain ones
+OUTLIER = 0.6  # share of the shortest arc's critical sum past which one value rules out tilting
 EXCEEDANCES = 20  # expected at p = alpha when a test stops undecided: p is then known to about a fifth
 TASK_SIZE = 20_000  # a shorter stretch is finished on one thread
 
@@ -151,7 +152,7 @@ def _t_statistic(score: float, count: int) -> float:
 def _arc_is_real(
     scaled: np.ndarray, score: float, width: int, parameters: CbsParameters, state: np.ndarray
 ) -> bool:
-    count, level = len(scaled), parameters.alpha
+    count, level, min_width = len(scaled), parameters.alpha, parameters.min_width
     statistic = _t_statistic(score, count)
     if statistic >= SURE_ARC_T and min(width, count - width) >= SURE_WIDTH:
         return True
@@ -162,8 +163,10 @@ def _arc_is_real(
         level -= long_arc_tail(max(statistic, 2.0), count, SHORT_ARC + 1)
         if level <= 0:
             return False
-    tail = tilted_tail if count > LONG_SEGMENT else shuffled_tail
-    return tail(scaled, score, parameters.min_width, longest, level, parameters.draws, state) <= level
+    # A tilt spends itself on a value that nearly makes the score alone, and then seldom finds the rest.
+    tilted = count > LONG_SEGMENT and np.abs(scaled).max() < OUTLIER * math.sqrt(score * min_width)
+    tail = tilted_tail if tilted else shuffled_tail
+    return tail(scaled, score, min_width, longest, level, parameters.draws, state) <= level
 
 
 def _cut_is_real(pair: np.ndarray, cut: int, parameters: CbsParameters, state: np.ndarray) -> bool:

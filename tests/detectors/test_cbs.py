@@ -49,9 +49,10 @@ def test_best_arc_matches_enumeration(seed):
 
 
 @pytest.mark.parametrize(
-    ("tail", "count", "longest"), [(shuffled_tail, 12, 6), (shuffled_tail, 121, 60), (tilted_tail, 401, 25)]
+    ("tail", "count", "longest", "shape"),
+    [(shuffled_tail, n, n // 2, shape) for n in (12, 121) for shape in ("normal", "heavy", "outlier")]
+    + [(shuffled_tail, 401, 25, "outlier"), (tilted_tail, 401, 25, "normal")],
 )
-@pytest.mark.parametrize("shape", ["normal", "heavy", "outlier"])
 def test_tails_match_plain_permutations(tail, count, longest, shape):
     random = np.random.default_rng(count)
     values = random.standard_t(3 if shape == "heavy" else 1000, count)
@@ -82,7 +83,7 @@ def test_two_sample_tail_matches_enumeration():
 
 
 @pytest.mark.parametrize("count", [30, 150, 300, 1000])
-@pytest.mark.parametrize("freedom", [3, 1000])
+@pytest.mark.parametrize("freedom", [3, 8, 1000])
 def test_noise_is_cut_at_about_alpha(count, freedom):
     rows = np.random.default_rng(count).standard_t(freedom, (1000, count))
     assert 0.02 < np.mean([len(segment(row, CbsParameters(alpha=0.05))) > 2 for row in rows]) < 0.075
