@@ -53,6 +53,10 @@ class Counts:
     From other tools' files it holds floats, NaN where the file has no value, in the tool's `unit`,
     and `filters` and `library` are None. A contig without any data is absent from `bins`.
     The mapping may read each contig from disk when asked, so keep an array that is used twice.
+
+    Only alignments give the last two mappings, and they too leave out contigs that have nothing.
+    `junctions` holds the rows that `seqcna.model.junctions` describes. `ambiguous` holds, as uint8
+    that stops at 255, the fragments per bin that failed no filter but that of mapping quality.
     """
 
     sample: str
@@ -62,6 +66,8 @@ class Counts:
     unit: Literal["fragments", "reads", "depth"] = "fragments"
     filters: ReadFilters | None = None
     library: Library | None = None
+    junctions: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+    ambiguous: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.bin_size < 1:

@@ -9,6 +9,7 @@ import numpy as np
 from seqcna.model import BIN_SIZE, Counts, InputError, Library, ReadFilters
 from seqcna.reads import records
 from seqcna.reads.bam import Records
+from seqcna.reads.evidence import Evidence
 from seqcna.reads.header import Header
 
 logger = logging.getLogger(__name__)
@@ -21,14 +22,17 @@ LONGEST_MEDIAN = 1 << 16  # bases; longer fragments share the histogram's last s
 def count_records(path: Path, header: Header, batches: Iterable[Records], filters: ReadFilters) -> Counts:
     lengths = np.array(list(header.genome.lengths.values()), np.int64)
     edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))
-    bins = np.zeros(edges[-1], np.uint32)
+    bins, ambiguous = np.zeros(edges[-1], np.uint32), np.zeros(edges[-1], np.uint8)
     totals = np.zeros(records.TOTALS, np.int64)
     fragment_lengths = np.zeros(LONGEST_MEDIAN + 1, np.int64)
     quality = filters.min_mapping_quality
+    names = list(header.genome.lengths)
+    evidence = Evidence(path, names, lengths, quality)
     for data, offsets in batches:
-        records.count_fragments(
-            data, offsets, quality, lengths, edges, BIN_SIZE, bins, totals, fragment_lengths
+        unusual = records.count_fragments(
+            data, offsets, quality, lengths, edges, BIN_SIZE, bins, ambiguous, totals, fragment_lengths
         )
+        evidence.add(data, unusual)
     library = _library(totals.tolist(), fragment_lengths)
     if totals[records.OUTSIDE] > MAX_SHARE_OUTSIDE * library.reads:
         raise InputError(
@@ -41,9 +45,20 @@ def count_records(path: Path, header: Header, batches: Iterable[Records], filter
             f"{library.duplicates:,} duplicates, {library.low_quality:,} failed or below mapping quality "
             f"{quality}, {library.improper:,} improperly paired)"
         )
-    contigs = zip(header.genome.lengths, np.split(bins, edges[1:-1]), strict=True)
-    occupied = {name: values for name, values in contigs if values.any()}
-    return Counts(header.sample, header.genome, occupied, filters=filters, library=library)
+    return Counts(
+        header.sample,
+        header.genome,
+        _occupied(names, edges, bins),
+        filters=filters,
+        library=library,
+        junctions=evidence.junctions(library, fragment_lengths),
+        ambiguous=_occupied(names, edges, ambiguous),
+    )
+
+
+def _occupied(names: list[str], edges: np.ndarray, bins: np.ndarray) -> dict[str, np.ndarray]:
+    contigs = zip(names, np.split(bins, edges[1:-1]), strict=True)
+    return {name: values for name, values in contigs if values.any()}
 
 
 def _library(totals: list[int], fragment_lengths: np.ndarray) -> Library:

@@ -1,6 +1,6 @@
 """CRAM files, decoded by htslib into the same stream of records as a BAM gives.
 
-Only positions, flags and CIGARs are decoded. They need no reference, so none is ever looked for.
+Bases and their qualities are not decoded. The rest needs no reference, so none is ever looked for.
 The decoder is a child process, because htslib's converter takes over a process's output streams.
 """
 
@@ -29,7 +29,7 @@ END_MARKERS = (
 )
 FILE_DEFINITION = 26  # bytes
 MAX_SLICES = 100_000  # in one container; writers use one to a few
-REQUIRED_FIELDS = 0x1FE  # FLAG, RNAME, POS, MAPQ, CIGAR, RNEXT, PNEXT and TLEN
+REQUIRED_FIELDS = 0x9FF  # all but SEQ and QUAL
 _DECODER = "import sys, pysam; pysam.view(*sys.argv[1:], catch_stdout=False)"
 
 

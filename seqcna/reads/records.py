@@ -6,6 +6,7 @@ They share one file because numba's cache does not notice changes in another.
 
 import numpy as np
 
+from seqcna.model.junctions import COLUMNS, END, GAIN, KIND, MIN_SIZE, ORIGIN, SPLIT, START
 from seqcna.support.kernels import kernel
 
 # Byte offsets in a record, from its size field.
@@ -15,16 +16,25 @@ MIN_RECORD = NAME + 1
 MAX_RECORD = 1 << 27  # bytes; reads of several million bases take a tenth of this
 
 IS_PAIRED, IS_PROPER, IS_UNMAPPED, MATE_UNMAPPED, IS_FIRST, IS_LAST = 0x1, 0x2, 0x4, 0x8, 0x40, 0x80
-IS_FAILED, IS_DUPLICATE, NOT_PRIMARY = 0x200, 0x400, 0x900
+IS_REVERSE, MATE_REVERSE, IS_FAILED, IS_DUPLICATE, NOT_PRIMARY = 0x10, 0x20, 0x200, 0x400, 0x900
 # Bit i stands for CIGAR operation i of MIDNSHP=X.
-ALIGNS, COVERS_REFERENCE = 0b110000001, 0b110001101
-SKIP, SOFT_CLIP = 3, 4
+ALIGNS, COVERS_REFERENCE, COVERS_READ, CLIPS = 0b110000001, 0b110001101, 0b110000011, 0b110000
+DELETION, SKIP, SOFT_CLIP = 2, 3, 4
+OPERATION_OF_LETTER = np.array([b"MIDNSHP=X".find(letter) & 15 for letter in range(256)])
+CG_TAG, SA_TAG = int.from_bytes(b"CGBI", "little"), int.from_bytes(b"SAZ", "little")
 
 # Slots of the totals array.
 READS, PAIRED, UNMAPPED, DUPLICATES, LOW_QUALITY, IMPROPER, OUTSIDE, COUNTED, COVERED = range(9)
 TOTALS = 9
 # Mates further apart say nothing of the bases between them, even if the aligner calls them proper.
 MAX_FRAGMENT = 2000
+
+# While they are gathered, junction rows also hold their contig and a hash of the read's name.
+ROW_CONTIG, ROW_NAME, ROW_WIDTH = COLUMNS, COLUMNS + 1, COLUMNS + 2
+NAME_HASHES = 1 << 31
+MATE = 4  # a kind of row: the reverse read of a discordant pair has passed the filters too
+MAX_ROWS_PER_READ = MAX_PARTS = 64
+MAX_UNALIGNED = 100  # bases of a read between two parts; more may be a piece from elsewhere
 
 
 @kernel
@@ -69,36 +79,46 @@ def find_records(data: np.ndarray, contigs: int, offsets: np.ndarray) -> tuple[i
 
 
 @kernel
-def _long_cigar(data: np.ndarray, tag: int, end: int) -> tuple[int, int]:
-    """The byte range of the operations in a CG tag; empty if the tags from `tag` to `end` hold none."""
+def _tag(data: np.ndarray, at: int, wanted: int) -> tuple[int, int]:
+    """The byte range of the value of a record's text or array tag; empty if it has none."""
+    bases, end = _uint32(data, at + SEQUENCE_SIZE), at + 4 + _uint32(data, at)
+    tag = at + NAME + data[at + NAME_SIZE] + 4 * _uint16(data, at + CIGAR_SIZE) + (bases + 1) // 2 + bases
     while tag + 8 <= end:
         code = data[tag + 2]
         if code == 90 or code == 72:  # Z and H end with a zero
-            tag += 3
-            while tag < end and data[tag] != 0:
-                tag += 1
-            tag += 1
+            stop = tag + 3
+            while stop < end and data[stop] != 0:
+                stop += 1
+            if _uint32(data, tag) & 0xFFFFFF == wanted:
+                return tag + 3, stop
+            tag = stop + 1
             continue
         is_array = code == 66  # B
         letter = (data[tag + 3] if is_array else code) | 32  # in lower case
         width = 1 if letter == 97 or letter == 99 else 2 if letter == 115 else 8 if letter == 100 else 4
         following = tag + 8 + width * _uint32(data, tag + 4) if is_array else tag + 3 + width
-        if is_array and letter == 105 and _uint16(data, tag) == 0x4743 and following <= end:  # CG:B:I
+        if is_array and _uint32(data, tag) | 32 << 24 == wanted | 32 << 24 and following <= end:  # I or i
             return tag + 8, following
         tag = following
     return end, end
 
 
 @kernel
-def _footprint(data: np.ndarray, at: int) -> tuple[int, int]:
-    """A read's span on the reference, and how far into it the middle aligned base lies."""
+def _cigar(data: np.ndarray, at: int) -> tuple[int, int]:
+    """The byte range of a record's operations, which stand in a tag if they are very many."""
     first = at + NAME + (_uint16(data, at + NAME_SIZE) & 0xFF)
     last = first + 4 * _uint16(data, at + CIGAR_SIZE)
     bases = _uint32(data, at + SEQUENCE_SIZE)
     if last - first == 8 and _uint32(data, first) == bases << 4 | SOFT_CLIP and data[first + 4] & 15 == SKIP:
-        start, stop = _long_cigar(data, last + (bases + 1) // 2 + bases, at + 4 + _uint32(data, at))
+        start, stop = _tag(data, at, np.int64(CG_TAG))  # type: ignore[arg-type]
         if stop > start:
-            first, last = start, stop
+            return start, stop
+    return first, last
+
+
+@kernel
+def _footprint(data: np.ndarray, first: int, last: int) -> tuple[int, int]:
+    """The span of a CIGAR on the reference, and how far into it the middle aligned base lies."""
     aligned = 0
     for place in range(first, last, 4):
         word = _uint32(data, place)
@@ -124,16 +144,18 @@ def count_fragments(
     first_bins: np.ndarray,
     bin_size: int,
     bins: np.ndarray,
+    ambiguous: np.ndarray,
     totals: np.ndarray,
     fragment_lengths: np.ndarray,
-) -> None:
-    """Add each fragment to `bins` once, and each primary record to `totals`.
+) -> np.ndarray:
+    """Count each fragment once, and each primary record in `totals`; give the records for `gather_junctions`.
 
     A pair is judged by its first read alone. That read is on either strand with equal chance, so
     neither side of a repeat is favoured, and the result does not depend on optional mate tags.
     A single read counts at its middle aligned base, which never lies in a deletion that it spans.
     Counting a long read in every bin that it covers would make neighbouring bins rise and fall together.
     """
+    unusual, found = np.empty(offsets.size, np.int64), 0
     for at in offsets:
         flag = _uint16(data, at + FLAG)
         if flag & NOT_PRIMARY:
@@ -141,32 +163,195 @@ def count_fragments(
         totals[READS] += 1
         totals[PAIRED] += flag & IS_PAIRED
         contig, position = _int32(data, at + CONTIG), _int32(data, at + POSITION)
-        if flag & IS_UNMAPPED or contig < 0 or position < 0:
-            totals[UNMAPPED] += 1
-        elif position >= lengths[contig]:
-            totals[OUTSIDE] += 1
-        elif flag & IS_DUPLICATE:
-            totals[DUPLICATES] += 1
-        elif flag & IS_FAILED or data[at + QUALITY] < min_quality:
-            totals[LOW_QUALITY] += 1
-        elif flag & IS_PAIRED and (
+        is_unmapped = flag & IS_UNMAPPED or contig < 0 or position < 0
+        if is_unmapped or position >= lengths[contig]:
+            totals[UNMAPPED if is_unmapped else OUTSIDE] += 1
+            continue
+        if flag & (IS_DUPLICATE | IS_FAILED):
+            totals[DUPLICATES if flag & IS_DUPLICATE else LOW_QUALITY] += 1
+            continue
+        is_improper = flag & IS_PAIRED != 0 and (
             flag & (IS_PROPER | MATE_UNMAPPED) != IS_PROPER or _int32(data, at + MATE_CONTIG) != contig
-        ):
-            totals[IMPROPER] += 1
-        else:
-            template = _int32(data, at + TEMPLATE_LENGTH) if flag & IS_PAIRED else 0
-            order = flag & (IS_FIRST | IS_LAST)
-            # Of mates that are not numbered, the left one speaks for the pair.
-            if flag & IS_PAIRED and (order == IS_LAST or (order != IS_FIRST and template < 0)):
-                continue
-            span, middle = _footprint(data, at)
-            middle += position
-            mate_position, fragment = _int32(data, at + MATE_POSITION), abs(template)
-            if 0 < fragment <= MAX_FRAGMENT and mate_position >= 0:
-                middle = min(position, mate_position) + fragment // 2
-            # Reads may hang over the end of a contig.
-            bins[first_bins[contig] + min(middle, lengths[contig] - 1) // bin_size] += 1
-            totals[COUNTED] += 1
-            totals[COVERED] += span
-            if fragment:
-                fragment_lengths[min(fragment, fragment_lengths.size - 1)] += 1
+        )
+        template = _int32(data, at + TEMPLATE_LENGTH) if flag & IS_PAIRED else 0
+        fragment, is_ambiguous = abs(template), data[at + QUALITY] < min_quality
+        if is_ambiguous:
+            totals[LOW_QUALITY] += 1
+        elif is_improper or fragment > MAX_FRAGMENT or _uint16(data, at + CIGAR_SIZE) > 1:
+            totals[IMPROPER] += is_improper
+            unusual[found] = at
+            found += 1
+        order = flag & (IS_FIRST | IS_LAST)
+        # Of mates that are not numbered, the left one speaks for the pair.
+        if is_improper or (flag & IS_PAIRED and (order == IS_LAST or (order != IS_FIRST and template < 0))):
+            continue
+        first, last = _cigar(data, at)
+        span, middle = _footprint(data, first, last)
+        middle += position
+        mate_position = _int32(data, at + MATE_POSITION)
+        if 0 < fragment <= MAX_FRAGMENT and mate_position >= 0:
+            middle = min(position, mate_position) + fragment // 2
+        # Reads may hang over the end of a contig.
+        index = first_bins[contig] + min(middle, lengths[contig] - 1) // bin_size
+        if is_ambiguous:
+            ambiguous[index] += ambiguous[index] < 255
+            continue
+        bins[index] += 1
+        totals[COUNTED] += 1
+        totals[COVERED] += span
+        if fragment:
+            fragment_lengths[min(fragment, fragment_lengths.size - 1)] += 1
+    return unusual[:found]
+
+
+@kernel
+def _extend(part: np.ndarray, operation: int, length: int) -> None:
+    """Add a CIGAR operation to a part: its start and end in the read, then on the reference."""
+    if CLIPS >> operation & 1 and part[0] == part[1]:
+        part[0] += length
+        part[1] += length
+    part[1] += length * (COVERS_READ >> operation & 1)
+    part[3] += length * (COVERS_REFERENCE >> operation & 1)
+
+
+@kernel
+def _other_parts(
+    text: np.ndarray, contig: np.ndarray, strand: int, min_quality: int, parts: np.ndarray
+) -> int:
+    """Fill `parts` from the second on with an SA tag's good ones on this contig and strand; count all.
+
+    The tag lists `contig,position,strand,CIGAR,quality,edits;` for each part.
+    """
+    found, field, begin, number, is_usable = 1, 0, 0, 0, True
+    for place in range(text.size):
+        letter = text[place]
+        if letter == 59:  # ;
+            field, begin, number, is_usable = 0, place + 1, 0, True
+        elif field == 0 and letter != 44:
+            is_usable = is_usable and place - begin < contig.size and contig[place - begin] == letter
+        elif letter == 44:  # ,
+            if field == 0:
+                is_usable = is_usable and place - begin == contig.size
+            elif field == 1:
+                parts[found, 0] = parts[found, 1] = 0
+                parts[found, 2] = parts[found, 3] = number - 1
+            elif field == 4 and is_usable and number >= min_quality:
+                found += 1
+                if found == len(parts):
+                    break
+            field, number = field + 1, 0
+        elif 48 <= letter <= 57:
+            number = min(10 * number + letter - 48, 1 << 32)
+        elif field == 2:
+            is_usable = is_usable and letter == strand
+        elif field == 3:
+            _extend(parts[found], OPERATION_OF_LETTER[letter], number)
+            number = 0
+    return found
+
+
+@kernel
+def _note(jumps: np.ndarray, found: int, leave: int, enter: int, kind: int) -> int:
+    if found == len(jumps) or (kind != MATE and abs(enter - leave) < MIN_SIZE):
+        return found
+    jumps[found, START], jumps[found, END] = min(leave, enter), max(leave, enter)
+    jumps[found, KIND] = kind | (GAIN if enter < leave else 0)
+    return found + 1
+
+
+@kernel
+def _note_splits(jumps: np.ndarray, found: int, parts: np.ndarray) -> int:
+    """Join each part to the next in the read. Bases that both claim go to the second."""
+    for one in range(len(parts)):
+        following = -1
+        for other in range(len(parts)):
+            is_later = parts[other, 0] > parts[one, 0] and parts[other, 1] > parts[one, 1]
+            if is_later and (following < 0 or parts[other, 0] < parts[following, 0]):
+                following = other
+        gap = parts[following, 0] - parts[one, 1]
+        if following >= 0 and gap <= MAX_UNALIGNED:
+            leave = parts[one, 3] + min(gap, 0)
+            found = _note(jumps, found, leave, parts[following, 2], np.int64(SPLIT))  # type: ignore[arg-type]
+    return found
+
+
+@kernel
+def _note_pair(jumps: np.ndarray, found: int, data: np.ndarray, at: int, read_end: int) -> int:
+    """The forward read knows both 3' ends, so it gives the row. Its mate only vouches for it."""
+    flag, mate = _uint16(data, at + FLAG), _int32(data, at + MATE_POSITION)
+    is_reverse = flag & IS_REVERSE != 0
+    if (
+        flag & (IS_PAIRED | MATE_UNMAPPED) != IS_PAIRED
+        or is_reverse == (flag & MATE_REVERSE != 0)
+        or _int32(data, at + MATE_CONTIG) != _int32(data, at + CONTIG)
+        or (flag & IS_PROPER and abs(_int32(data, at + TEMPLATE_LENGTH)) <= MAX_FRAGMENT)
+    ):
+        return found
+    if is_reverse:
+        return _note(jumps, found, read_end, read_end, np.int64(MATE))  # type: ignore[arg-type]
+    if _int32(data, at + POSITION) <= mate < read_end:  # long mates that merely overlap
+        return found
+    return _note(jumps, found, read_end, mate, np.int64(0))  # type: ignore[arg-type]
+
+
+@kernel
+def _digest(value: int, more: int) -> int:
+    value = (value ^ more) * 0x5851F42D4C957F2D
+    return value ^ value >> 32 & 0xFFFFFFFF
+
+
+@kernel
+def gather_junctions(
+    data: np.ndarray,
+    offsets: np.ndarray,
+    min_quality: int,
+    names: np.ndarray,
+    name_edges: np.ndarray,
+    lengths: np.ndarray,
+    name_limit: int,
+    rows: np.ndarray,
+    size: int,
+) -> tuple[int, int]:
+    """Append to `rows[:size]` while any read's rows would fit; give the records done and the new size."""
+    parts, jumps = np.empty((MAX_PARTS, 4), np.int64), np.empty((MAX_ROWS_PER_READ, COLUMNS), np.int64)
+    own = parts[0]
+    for done in range(offsets.size):
+        if size + MAX_ROWS_PER_READ > len(rows):
+            return done, size
+        at, found = offsets[done], np.int64(0)
+        flag, contig = _uint16(data, at + FLAG), _int32(data, at + CONTIG)
+        own[0] = own[1] = 0
+        own[2] = own[3] = _int32(data, at + POSITION)
+        first, last = _cigar(data, at)
+        for place in range(first, last, 4):
+            word = _uint32(data, place)
+            if word & 15 == DELETION and word >> 4 >= MIN_SIZE:
+                found = _note(jumps, found, own[3], own[3] + (word >> 4), np.int64(SPLIT))  # type: ignore
+            _extend(own, word & 15, word >> 4)
+        found = _note_pair(jumps, found, data, at, own[3])  # type: ignore
+        first, last = _tag(data, at, np.int64(SA_TAG))  # type: ignore[arg-type]
+        if last > first:
+            contig_name, strand = (
+                names[name_edges[contig] : name_edges[contig + 1]],
+                45 if flag & IS_REVERSE else 43,
+            )
+            usable = _other_parts(data[first:last], contig_name, strand, min_quality, parts)
+            found = _note_splits(jumps, found, parts[:usable])  # type: ignore
+        name = 0
+        for place in range(at + NAME, at + NAME + (data[at + NAME_SIZE] if found else 0)):
+            name = _digest(name, np.int64(data[place]))  # type: ignore[arg-type]
+        other_end = _int32(data, at + MATE_POSITION) if flag & IS_PAIRED else own[3]
+        origin = _digest(_digest(own[2], own[0] << 32), other_end)
+        for jump in range(found):
+            # A single long read may cross several junctions, and speaks once for each.
+            key = (name if flag & IS_PAIRED else _digest(name, jumps[jump, START])) & NAME_HASHES - 1
+            if key < name_limit and jumps[jump, START] >= 0 and jumps[jump, END] <= lengths[contig]:
+                for column in (START, END, KIND):
+                    rows[size, column] = jumps[jump, column]
+                rows[size, ORIGIN], rows[size, ROW_CONTIG], rows[size, ROW_NAME] = (
+                    origin & 0xFFFF,
+                    contig,
+                    key,
+                )
+                size += 1
+    return offsets.size, size

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from itertools import chain
 
 import numpy as np
 
@@ -23,22 +24,28 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         "filters": counts.filters and asdict(counts.filters),
         "library": counts.library and asdict(counts.library),
     }
-    arrays = ((f"bins/{name}", _narrowed(values)) for name, values in counts.bins.items())
+    arrays = chain(
+        ((f"bins/{name}", _narrowed(values)) for name, values in counts.bins.items()),
+        ((f"junctions/{name}", rows) for name, rows in counts.junctions.items()),
+        ((f"ambiguous/{name}", values) for name, values in counts.ambiguous.items()),
+    )
     write_archive(path, KIND, VERSION, metadata, arrays)
 
 
 def read_counts(path: StrPath) -> Counts:
-    """Read the description now, and each contig's bins whenever they are asked for."""
+    """Read the description now, and each contig's arrays whenever they are asked for."""
     archive = Archive(path, KIND, VERSION)
     stored = archive.metadata
     return Counts(
         sample=stored["sample"],
         genome=Genome(stored["lengths"], stored["exact"]),
-        bins=_StoredBins(archive),
+        bins=_StoredBins(archive, "bins/"),
         bin_size=stored["bin_size"],
         unit=stored["unit"],
         filters=stored["filters"] and ReadFilters(**stored["filters"]),
         library=stored["library"] and Library(**stored["library"]),
+        junctions=_StoredArrays(archive, "junctions/"),
+        ambiguous=_StoredArrays(archive, "ambiguous/"),
     )
 
 
@@ -46,17 +53,13 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
     return values.astype(np.min_scalar_type(values.max(initial=0))) if values.dtype.kind == "u" else values
 
 
-class _StoredBins(Mapping[str, np.ndarray]):
-    def __init__(self, archive: Archive) -> None:
+class _StoredArrays(Mapping[str, np.ndarray]):
+    def __init__(self, archive: Archive, prefix: str) -> None:
         self._archive = archive
-        self._names = {key.removeprefix("bins/"): key for key in archive if key.startswith("bins/")}
+        self._names = {key.removeprefix(prefix): key for key in archive if key.startswith(prefix)}
 
     def __getitem__(self, name: str) -> np.ndarray:
-        values = self._archive[self._names[name]]
-        # Widened again, or a caller's sums would wrap around.
-        return (
-            values.astype(np.promote_types(values.dtype, np.uint32)) if values.dtype.kind == "u" else values
-        )
+        return self._archive[self._names[name]]
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -66,3 +69,12 @@ class _StoredBins(Mapping[str, np.ndarray]):
 
     def __len__(self) -> int:
         return len(self._names)
+
+
+class _StoredBins(_StoredArrays):
+    def __getitem__(self, name: str) -> np.ndarray:
+        values = super().__getitem__(name)
+        # Widened again, or a caller's sums would wrap around.
+        return (
+            values.astype(np.promote_types(values.dtype, np.uint32)) if values.dtype.kind == "u" else values
+        )
