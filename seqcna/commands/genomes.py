@@ -1,11 +1,26 @@
 """The whole-genome commands."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from seqcna.commands import options
+
+
+@contextmanager
+def _without_blas() -> Iterator[None]:
+    """numba imports all of scipy.linalg only to learn if BLAS is there. For work that needs none, say no."""
+    name = "scipy.linalg.cython_blas"
+    sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules[name] is None:
+            del sys.modules[name]
 
 
 def call(
@@ -66,11 +81,10 @@ def count(
 
     Example: seqcna count case.bam normal.bam -o counts
     """
-    from seqcna.model import ReadFilters
     from seqcna.pipeline.counting import count_into
 
-    filters = ReadFilters() if min_mapping_quality is None else ReadFilters(min_mapping_quality)
-    count_into(alignments, output, filters, threads)
+    with _without_blas():
+        count_into(alignments, output, min_mapping_quality, threads)
 
 
 def pool(
@@ -114,4 +128,5 @@ def segment(
     from seqcna.detectors.cbs import CbsParameters
     from seqcna.pipeline.segmenting import segment_table
 
-    segment_table(ratios, output, CbsParameters(alpha=alpha, min_width=min_width, seed=seed), threads)
+    with _without_blas():
+        segment_table(ratios, output, CbsParameters(alpha=alpha, min_width=min_width, seed=seed), threads)

@@ -14,13 +14,21 @@ from seqcna.support.threads import thread_count
 logger = logging.getLogger(__name__)
 
 
-def count(path: StrPath, *, min_mapping_quality: int = 20, threads: int | None = None) -> Counts:
+def count(path: StrPath, *, min_mapping_quality: int | None = None, threads: int | None = None) -> Counts:
     """Count a BAM or CRAM, or open stored counts or another tool's."""
-    source = open_source(path)
-    return source.load(source.filters or ReadFilters(min_mapping_quality), thread_count(threads))
+    return _load(open_source(path), min_mapping_quality, thread_count(threads))
 
 
-def count_into(paths: Iterable[StrPath], folder: StrPath, filters: ReadFilters, threads: int | None) -> None:
+def _load(source: Source, quality: int | None, threads: int) -> Counts:
+    """Stored counts keep their own filters, unless others are asked for: then they are refused."""
+    return source.load(
+        (source.filters or ReadFilters()) if quality is None else ReadFilters(quality), threads
+    )
+
+
+def count_into(
+    paths: Iterable[StrPath], folder: StrPath, min_mapping_quality: int | None, threads: int | None
+) -> None:
     """Write `folder`/<sample>.counts for each file. The others are finished before a bad one is reported."""
     threads = thread_count(threads)
     sources: dict[str, tuple[Source, Path]] = {}
@@ -40,7 +48,7 @@ def count_into(paths: Iterable[StrPath], folder: StrPath, filters: ReadFilters, 
         sources[key] = source, target
     for source, target in sources.values():
         try:
-            write_counts(source.load(filters, threads), target)
+            write_counts(_load(source, min_mapping_quality, threads), target)
             logger.info("wrote %s", target)
         except InputError as error:
             errors.append(str(error))

@@ -4,7 +4,6 @@ Layout: MAGIC, each array deflated, a JSON directory, then the directory's size 
 The directory comes last so that arrays can be written one at a time.
 """
 
-import io
 import json
 import math
 import os
@@ -16,13 +15,17 @@ from typing import Any
 import deflate
 import numpy as np
 
-from seqcna.model import InputError, UsageError
-from seqcna.support.files import StrPath, atomic_path
+from seqcna.model import InputError
+from seqcna.support.files import StrPath, atomic_path, require_target
 
 MAGIC = b"\x89SEQCNA\n"
 _TRAILER = struct.Struct("<QI")
 _NUMERIC = "biuf"
 _MAX_DEFLATE_RATIO = 1032
+
+
+class _OtherKind(InputError):
+    """The file is something else, and not a damaged or newer one of the kind that is wanted."""
 
 
 def write_archive(
@@ -57,7 +60,7 @@ class Archive(Mapping[str, np.ndarray]):
         self._path = Path(path).absolute()
         directory = self._directory(kind)
         if directory["kind"] != kind:
-            raise InputError(f"{path} is a seqcna {directory['kind']} file; give a {kind} file here")
+            raise _OtherKind(f"{path} is a seqcna {directory['kind']} file; give a {kind} file here")
         if directory["version"] != version:
             raise InputError(
                 f"{path} has format version {directory['version']}, but this seqcna reads version {version}; "
@@ -89,7 +92,7 @@ class Archive(Mapping[str, np.ndarray]):
 
     def _directory(self, kind: str) -> dict[str, Any]:
         if self._read(0, len(MAGIC)) != MAGIC:
-            raise InputError(f"{self._label} is not a {kind} file; give one that seqcna wrote")
+            raise _OtherKind(f"{self._label} is not a {kind} file; give one that seqcna wrote")
         end = self._path.stat().st_size - _TRAILER.size
         if end < len(MAGIC):
             raise self._damaged()
@@ -113,9 +116,13 @@ class Archive(Mapping[str, np.ndarray]):
 
 
 def require_replaceable(path: StrPath, kind: str) -> None:
-    """Before long work: refuse a target that exists and is not a stored file of seqcna's."""
-    target = Path(path)
-    if target.exists():
-        with target.open("rb") if target.is_file() else io.BytesIO() as file:
-            if file.read(len(MAGIC)) != MAGIC:
-                raise UsageError(f"{path} exists and is not a seqcna {kind} file; move it, or name another")
+    """Before long work: refuse a target that exists and is not a stored file of this kind."""
+
+    def is_ours(target: Path) -> bool:
+        try:
+            Archive(target, kind, version=1)
+        except InputError as error:  # a damaged one, or one of another version, may be made again
+            return os.access(target, os.R_OK) and not isinstance(error, _OtherKind)
+        return True
+
+    require_target(path, kind, is_ours)

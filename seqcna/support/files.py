@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from seqcna.model.errors import UsageError
 
 StrPath = str | os.PathLike[str]
 
@@ -17,6 +19,19 @@ def file_stem(sample: str) -> str:
     if safe == sample and safe:
         return safe
     return f"{safe}-{hashlib.sha256(sample.encode(errors='surrogatepass')).hexdigest()[:8]}"
+
+
+def require_target(path: StrPath, kind: str, is_ours: Callable[[Path], bool]) -> None:
+    """Before long work: refuse a path that cannot be written or holds anything but an earlier `kind`."""
+    target = Path(path)
+    folder = next(parent for parent in (*target.parents, Path()) if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise UsageError(f"cannot write {path}: {folder} is not a writable folder; choose another place")
+    if not target.exists():
+        return
+    placeholder = not target.is_symlink() and target.stat().st_size == 0  # as mktemp leaves one
+    if not (target.is_file() and (placeholder or is_ours(target))):
+        raise UsageError(f"{path} exists and is not a seqcna {kind} file; move it, or name another")
 
 
 @contextmanager
