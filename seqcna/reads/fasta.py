@@ -1,5 +1,6 @@
 """A reference FASTA: its GC content per bin, and single bases."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,8 @@ from seqcna.reads.htslib import local_name
 from seqcna.support.files import StrPath
 from seqcna.support.kernels import kernel
 from seqcna.support.text import local_file
+
+logger = logging.getLogger(__name__)
 
 GAP = 255  # in place of a GC percentage, for a bin in which over a tenth of the bases are unknown
 _CODES = np.full(256, 4, np.uint8)
@@ -25,12 +28,14 @@ def read_sequences(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
     try:
         with pysam.FastxFile(local_name(local_file(path)), persist=False) as fasta:
             for entry in fasta:
-                name, letters = str(entry.name), str(entry.sequence).encode()
+                name = str(entry.name)
+                letters = str(entry.sequence).encode().translate(_CODES.tobytes(), delete=b" \t\r")
+                if not name:  # as in UTF-16, where a zero byte follows the >
+                    raise InputError(f"{path} has a contig without a name; give a FASTA saved as plain text")
                 if name in seen:
                     raise InputError(f"{path} holds the contig {name} twice; keep one")
                 seen.add(name)
                 if letters:
-                    letters = letters.translate(_CODES.tobytes())
                     yield name, np.frombuffer(letters, np.uint8)
     except InputError:
         raise
@@ -71,8 +76,17 @@ def base_lookup(path: StrPath | None) -> Iterator[Callable[[str, int], str] | No
 
     try:
         fasta = pysam.FastaFile(local_name(local_file(path)))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read through its index; run samtools faidx again") from error
+    except OSError:  # as for plain gzip, which can be read only from its start
+        logger.warning("%s cannot be read through its index, so REF is N in the VCF", path)
+        yield None
+        return
     with fasta:
         genome = Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
-        yield lambda chrom, at: fasta.fetch(name, at, at + 1) if (name := genome.find(chrom)) else "N"
+
+        def base_at(chrom: str, position: int) -> str:
+            try:
+                return fasta.fetch(name, position, position + 1) if (name := genome.find(chrom)) else "N"
+            except (OSError, ValueError) as error:
+                raise InputError(f"{path} does not match its index; run samtools faidx again") from error
+
+        yield base_at

@@ -1,5 +1,5 @@
 import json
-import locale
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -154,15 +154,17 @@ def test_a_full_disk_leaves_earlier_results_whole(tmp_path):
     assert not (tmp_path / ".seqcna/staging").exists()
 
 
-def test_the_same_bytes_in_a_locale_with_decimal_commas(tmp_path):
-    write(tmp_path / "plain", result("é"))
-    previous = locale.setlocale(locale.LC_ALL)
-    try:
-        locale.setlocale(locale.LC_ALL, "de_DE.UTF-8")
-    except locale.Error:
-        pytest.skip("the de_DE.UTF-8 locale is not installed")
-    try:
-        write(tmp_path / "german", result("é"))
-    finally:
-        locale.setlocale(locale.LC_ALL, previous)
-    assert contents(tmp_path / "german") == contents(tmp_path / "plain")
+def test_the_same_bytes_in_an_ascii_locale_with_decimal_commas(tmp_path):
+    script = """
+import locale, runpy, sys
+conventions = locale.localeconv() | {"decimal_point": ","}
+locale.localeconv = lambda: conventions
+assert locale.str(0.5) == "0,5"
+tests = runpy.run_path(sys.argv[1])
+tests["write"](sys.argv[2], tests["result"]("a"), note="\\xe9")
+"""
+    plain_ascii = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-c", script, __file__, tmp_path / "other"]
+    subprocess.run(command, env=os.environ | plain_ascii, check=True)
+    write(tmp_path / "plain", result("a"), note="é")
+    assert contents(tmp_path / "other") == contents(tmp_path / "plain")

@@ -49,10 +49,12 @@ class Setup:
         if source.is_alignment:
             logger.info("counting %s", source.label)
         counts = source.load(self.filters, self.threads)
-        values = np.nan_to_num(next(self.territory.counted(counts))[1])
-        twin = self._seen.setdefault(hashlib.sha1(values.data).digest(), source.sample)
-        if twin != source.sample and values.std() > 0:
-            raise InputError(f"{source.label} holds the same reads as {twin}; give each sample once")
+        stretches = (np.nan_to_num(values) for _, values in self.territory.counted(counts))
+        telling = next((values for values in stretches if np.count_nonzero(np.diff(values)) > 20), None)
+        if telling is not None:  # two libraries can agree by chance where they have next to no reads
+            twin = self._seen.setdefault(hashlib.sha256(telling.data).digest(), source.sample)
+            if twin != source.sample:
+                raise InputError(f"{source.label} holds the same reads as {twin}; give each sample once")
         return counts
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import geometric_mean
 
 import numpy as np
 
@@ -37,12 +38,12 @@ class _Outcome:
 def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex: Sex | None) -> SampleResult:
     territory = setup.territory
     case = read_coverage(counts, territory, has_normals=True)
-    shapes = [part.usable.astype(np.float32) for part in case]
-    copies = infer_copies(case, shapes, territory.genome, territory.regional, sex)
+    copies, control_copies = _copies(case, setup, sex), []
     coarse_size = -(-COARSE_SIZE // territory.bin_size) * territory.bin_size
     outcomes: dict[Region, list[_Outcome]] = {}
     for control in controls:
         others = read_coverage(control, territory, has_normals=True)
+        control_copies.append(_copies(others, setup, None))
         comparisons = _comparisons(counts.sample, case, others, coarse_size)
         for outcome in ordered_map(lambda each: _compare(each, setup), comparisons, setup.threads):
             outcomes.setdefault(outcome.region, []).append(outcome)
@@ -50,7 +51,7 @@ def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex
     for region, each in outcomes.items():
         if len(each) == len(controls):
             common, dropped = agreed([outcome.candidates for outcome in each])
-            calls += [_with_copies(row, copies) for row in common]
+            calls += [_with_copies(row, copies, control_copies) for row in common]
             rejected += dropped
             segments += each[0].segments
             pieces.append((region, np.mean([outcome.log2 for outcome in each], axis=0)))
@@ -68,6 +69,11 @@ def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex
     }
     rows = Segments(calls), Segments(rejected), Segments(segments)
     return SampleResult(counts.sample, territory.genome, *rows, qc, log2, callable_bases)
+
+
+def _copies(coverages: list[Coverage], setup: Setup, sex: Sex | None) -> Copies:
+    shapes = [part.usable.astype(np.float32) for part in coverages]
+    return infer_copies(coverages, shapes, setup.territory.genome, setup.territory.regional, sex)
 
 
 def _comparisons(
@@ -105,6 +111,8 @@ def _compare(comparison: Comparison, setup: Setup) -> _Outcome:
     return _Outcome(comparison.region, comparison.coarse, segments, candidates)
 
 
-def _with_copies(row: Segment, copies: Copies) -> Segment:
-    normal = copies.normal_in(Region(row.chrom, row.start, row.end))
-    return replace(row, normal_copies=normal, copy_number=normal * 2**row.adjusted_log2)
+def _with_copies(row: Segment, copies: Copies, controls: list[Copies]) -> Segment:
+    """From the plain ratio: an event drags its own running median along, so the adjusted one falls short."""
+    region = Region(row.chrom, row.start, row.end)
+    theirs = geometric_mean(max(control.normal_in(region), 1) for control in controls)
+    return replace(row, normal_copies=copies.normal_in(region), copy_number=theirs * 2**row.log2)
