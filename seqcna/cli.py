@@ -1,5 +1,7 @@
 """The command-line app and its one error handler."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -8,8 +10,10 @@ from typing import Annotated
 
 import typer
 
-from seqcna.commands import demo, genomes
+from seqcna.commands import demo, genomes, mappability
 from seqcna.version import __version__
+
+logger = logging.getLogger("seqcna")
 
 app = typer.Typer(
     name="seqcna",
@@ -18,7 +22,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo.demo, genomes.call, genomes.count, genomes.pool, genomes.segment):
+for command in (
+    demo.demo,
+    genomes.call,
+    genomes.count,
+    genomes.pool,
+    genomes.segment,
+    mappability.mappability,
+):
     app.command()(command)
 
 
@@ -38,20 +49,26 @@ def _common(
 
 
 def main() -> None:
-    """Exit 0 if no sample failed, 1 for bad data, 2 for bad usage. SEQCNA_DEBUG=1 shows tracebacks."""
+    """Settings for the whole process, which the library leaves to its caller."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads alone decides; idle BLAS threads spin
-    from seqcna.model.errors import InputError, UsageError
-
-    logger = logging.getLogger("seqcna")
+    # Imports make some 400,000 objects that never die. Spare the collector walking them, now and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("seqcna: %(message)s"))
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
-    signal.signal(
-        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
-    )  # so that partial files are removed
+    # Exit by an exception, so that partial files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
+    """Exit 0 if no sample failed, 1 for bad data, 2 for bad usage. SEQCNA_DEBUG=1 shows tracebacks."""
+    from seqcna.model.errors import InputError, UsageError
+
     try:
-        app()
+        app(arguments, prog_name="seqcna")
     except (InputError, UsageError, OSError, MemoryError) as error:
         if os.environ.get("SEQCNA_DEBUG"):
             raise
