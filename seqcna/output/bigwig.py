@@ -1,4 +1,4 @@
-"""A binned track as bigWig (Kent et al. 2010, Bioinformatics 26:2204).
+"""A track of bins or of runs as bigWig (Kent et al. 2010, Bioinformatics 26:2204).
 
 Written here because pyBigWig does not report failed writes, and is slow to build zoom levels.
 """
@@ -13,6 +13,7 @@ import deflate
 import numpy as np
 
 from seqcna.model import Track
+from seqcna.support.progress import progress
 
 _MAGIC, _CONTIG_TREE_MAGIC, _INDEX_MAGIC = 0x888FFC26, 0x78CA8C91, 0x2468ACE0
 _VERSION = 4
@@ -20,7 +21,7 @@ _HEADER = struct.Struct("<IHHQQQHHQQIQ")
 _ZOOM_HEADER = struct.Struct("<IIQQ")
 _SUMMARY = struct.Struct("<Qdddd")
 _SECTION = struct.Struct("<IIIIIBBH")
-_VARIABLE_STEP, _FIXED_STEP = 2, 3
+_BED_GRAPH, _VARIABLE_STEP, _FIXED_STEP = 1, 2, 3
 _ZOOM_RECORD = np.dtype(
     [(name, "<u4") for name in ("contig", "start", "end", "bases")]
     + [(name, "<f4") for name in ("min", "max", "sum", "squares")]
@@ -29,26 +30,89 @@ _BINS_PER_BLOCK, _RECORDS_PER_BLOCK = 4096, 1024
 _MAX_BLOCK_BYTES = _SECTION.size + 8 * _BINS_PER_BLOCK
 _NODE_WIDTH = 256
 _FIRST_ZOOM, _ZOOM_STEP, _MAX_ZOOMS = 16, 4, 10
+_RUN_ZOOM, _RUN_CHUNK = 1 << 11, 1 << 22  # bases; a chunk holds whole zoom windows
 
 Block = tuple[int, int, int, bytes]  # contig number, start, end, contents
+Piece = tuple[Iterator[Block], np.ndarray]  # a stretch of a contig: its blocks and its finest zoom records
+
+
+def is_bigwig(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == struct.pack("<I", _MAGIC)
 
 
 def write_bigwig(path: Path, track: Track, lengths: Mapping[str, int]) -> None:
     """Bins that are not finite are left out. The last bin of a contig is cut at its end."""
+    width = track.bin_size * _FIRST_ZOOM
+
+    def pieces(contig: int, name: str) -> Iterator[Piece]:
+        values = np.asarray(track.values.get(name, ()), "<f4")[: -(-lengths[name] // track.bin_size)]
+        bins = np.flatnonzero(np.isfinite(values))
+        if bins.size:
+            starts, values = (bins * track.bin_size).astype("<u4"), values[bins]
+            ends = np.minimum(starts + track.bin_size, lengths[name])
+            summary = _summarise_bins(contig, starts, ends, values, width)
+            yield _sections(contig, starts, ends, values, track.bin_size), summary
+
+    _write(path, lengths, width, pieces)
+
+
+def write_runs(
+    path: Path, levels: Mapping[str, np.ndarray], scores: np.ndarray, lengths: Mapping[str, int]
+) -> None:
+    """Base i of a contig scores scores[levels[name][i]], or nothing if that is NaN. Equal neighbours join."""
+    scores = scores.astype("<f4")
+
+    def pieces(contig: int, name: str) -> Iterator[Piece]:
+        for origin in range(0, len(levels.get(name, ())), _RUN_CHUNK):
+            chunk = levels[name][origin : origin + _RUN_CHUNK]
+            opens = np.append(True, chunk[1:] != chunk[:-1])
+            runs = _runs(chunk, opens, scores, origin)
+            opens[::_RUN_ZOOM] = True  # a zoom record summarises one window
+            if runs[0].size:
+                summary = _summarise_bins(contig, *_runs(chunk, opens, scores, origin), _RUN_ZOOM)
+                yield _run_sections(contig, *runs), summary
+            advance(chunk.size)
+
+    with progress("Writing the track", sum(map(len, levels.values()))) as advance:
+        _write(path, lengths, _RUN_ZOOM, pieces)
+
+
+def _runs(
+    levels: np.ndarray, opens: np.ndarray, scores: np.ndarray, origin: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Starts, ends and values of the runs that have a score."""
+    firsts = np.flatnonzero(opens)
+    values = scores[levels[firsts]]
+    edges, kept = (origin + np.append(firsts, levels.size)).astype("<u4"), np.isfinite(values)
+    return edges[:-1][kept], edges[1:][kept], values[kept]
+
+
+def _run_sections(contig: int, starts: np.ndarray, ends: np.ndarray, values: np.ndarray) -> Iterator[Block]:
+    rows = np.column_stack([starts, ends, values.view("<u4")])
+    for first in range(0, len(rows), _RECORDS_PER_BLOCK):
+        items = rows[first : first + _RECORDS_PER_BLOCK]
+        start, end = int(items[0, 0]), int(items[-1, 1])
+        header = _SECTION.pack(contig, start, end, 0, 0, _BED_GRAPH, 0, len(items))
+        yield contig, start, end, header + items.tobytes()
+
+
+def _write(
+    path: Path, lengths: Mapping[str, int], finest: int, pieces: Callable[[int, str], Iterator[Piece]]
+) -> None:
+    """`pieces` takes a contig's number and name. `finest` is the width of its zoom records."""
     names = sorted(lengths, key=str.encode)
-    widths = [track.bin_size * _FIRST_ZOOM * _ZOOM_STEP**level for level in range(_MAX_ZOOMS)]
+    widths = [finest * _ZOOM_STEP**level for level in range(_MAX_ZOOMS)]
     widths = widths[:1] + [width for width in widths[1:] if width < max(lengths.values(), default=0)]
     first_zoom = [np.zeros(0, _ZOOM_RECORD)]
 
     def data_blocks() -> Iterator[Block]:
         for contig, name in enumerate(names):
-            values = np.asarray(track.values.get(name, ()), "<f4")[: -(-lengths[name] // track.bin_size)]
-            bins = np.flatnonzero(np.isfinite(values))
-            if bins.size:
-                starts, values = (bins * track.bin_size).astype("<u4"), values[bins]
-                ends = np.minimum(starts + track.bin_size, lengths[name])
-                first_zoom.append(_summarise_bins(contig, starts, ends, values, widths[0]))
-                yield from _sections(contig, starts, ends, values, track.bin_size)
+            for blocks, summary in pieces(contig, name):
+                first_zoom.append(summary)
+                yield from blocks
 
     with path.open("wb") as file:
         summary_at = _HEADER.size + _ZOOM_HEADER.size * len(widths)
