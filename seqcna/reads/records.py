@@ -224,7 +224,7 @@ def _other_parts(
     """
     found, field, begin, number, is_usable = 1, 0, 0, 0, True
     for place in range(text.size):
-        letter = text[place]
+        letter = np.int64(text[place])
         if letter == 59:  # ;
             field, begin, number, is_usable = 0, place + 1, 0, True
         elif field == 0 and letter != 44:
@@ -296,8 +296,8 @@ def _note_pair(jumps: np.ndarray, found: int, data: np.ndarray, at: int, read_en
 
 @kernel
 def _digest(value: int, more: int) -> int:
-    value = (value ^ more) * 0x5851F42D4C957F2D
-    return value ^ value >> 32 & 0xFFFFFFFF
+    value = ((value ^ more) & 0xFFFFFFFF) * 0x5BD1E995 & 0xFFFFFFFF
+    return value ^ value >> 15
 
 
 @kernel
@@ -341,7 +341,7 @@ def gather_junctions(
         for place in range(at + NAME, at + NAME + (data[at + NAME_SIZE] if found else 0)):
             name = _digest(name, np.int64(data[place]))  # type: ignore[arg-type]
         other_end = _int32(data, at + MATE_POSITION) if flag & IS_PAIRED else own[3]
-        origin = _digest(_digest(own[2], own[0] << 32), other_end)
+        origin = _digest(_digest(own[2], own[0] << 16), other_end)
         for jump in range(found):
             # A single long read may cross several junctions, and speaks once for each.
             key = (name if flag & IS_PAIRED else _digest(name, jumps[jump, START])) & NAME_HASHES - 1

@@ -96,7 +96,8 @@ def count_scrambled_records(folder):
     header = inflated(write(folder / "a.bam", []))
     pair = read(7, "3M", flag=99, mate=(0, 20), template=30)
     tagged = read(5, "9S20N", tags=[("XZ", "z"), ("XS", 300), ("CG", array("I", [9 << 4]))])
-    content = inflated(write(folder / "a.bam", [pair, tagged]))
+    split = read(5, "1M1S", tags=[("SA", "chr1,900,+,1S1M,60,0;")])
+    content = inflated(write(folder / "a.bam", [pair, split, tagged]))
     survived = 0
     for place, value in product(range(len(header), len(content)), (0, 66, 127, 255)):
         damaged = np.frombuffer(content, np.uint8).copy()

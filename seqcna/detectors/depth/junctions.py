@@ -116,6 +116,10 @@ def _clusters(
     free_pairs, taken = _Unclaimed(left, reach), set()
     for point in left:
         if point not in taken and (members := free_pairs.claim(point)):
+            # The first point lies at the cluster's edge, so look again from its middle.
+            members += free_pairs.claim(
+                (median_low(x for x, _ in members), median_low(y for _, y in members))
+            )
             taken.update(members)
             if len(members) >= MIN_FRAGMENTS:
                 leaves, enters = zip(*members, strict=True)
