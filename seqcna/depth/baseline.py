@@ -8,14 +8,16 @@ from seqcna.depth.bias import fit_bias
 from seqcna.depth.copies import Copies, Sex, infer_copies
 from seqcna.depth.coverage import Coverage, dispersion, read_coverage
 from seqcna.depth.pool import Pool
+from seqcna.depth.sharing import adapt_shapes
 from seqcna.depth.territory import Stretch, Territory
 from seqcna.model import Counts, Depth, InputError
-from seqcna.support.arrays import coverage, runs
+from seqcna.support.arrays import coverage, runs, smoothed
 
 DEFAULT_FRAGMENT_LENGTH = 350  # for counts from other tools
 MAX_FRAGMENT_LENGTH = 1000  # the reach of GC and mapping bias, however long the reads
 BIN_FRAGMENTS = 5  # the finest bin holds at least this many on average
 GAP_LENGTH, GAP_MARGIN = 5000, 1000  # bases; depth falls off beside a gap, and only normals show how
+MAX_AMBIGUOUS_SHARE = 0.1
 EMPTY_GAP_LENGTH = 9000  # assemblies mark gaps with 10 kb or more
 
 
@@ -49,7 +51,7 @@ def fit_baseline(
 ) -> Baseline:
     """Expected = level x normal copies / 2 x pool effect x GC curve x mappability curve."""
     coverages = read_coverage(counts, territory, has_normals=is_normal or pool is not None)
-    shapes = [_shape(part, territory, pool, is_normal) for part in coverages]
+    shapes = [_shape(part, counts, territory, pool, is_normal) for part in coverages]
     if not any(part.observed[shape > 0].any() for part, shape in zip(coverages, shapes, strict=True)):
         raise InputError(f"{counts.sample} and the normals have reads in no common place; use other normals")
     length = counts.library.fragment_length if counts.library else 0
@@ -62,6 +64,8 @@ def fit_baseline(
         part.observed[shape == 0] = 0
         pooled = pool.read("variance", part.stretch) if pool else None
         variances.append(variance if pooled is None else variance + pooled)
+    if pool:
+        adapt_shapes(coverages, shapes, pool)
     has_y = pool is not None and pool.has_y
     copies = infer_copies(coverages, shapes, territory.genome, territory.regional, sex, has_y)
     parts = []
@@ -76,14 +80,17 @@ def fit_baseline(
     return Baseline(parts, copies, _finest_factor(parts), length)
 
 
-def _shape(part: Coverage, territory: Territory, pool: Pool | None, is_normal: bool) -> np.ndarray:
+def _shape(
+    part: Coverage, counts: Counts, territory: Territory, pool: Pool | None, is_normal: bool
+) -> np.ndarray:
     effect = pool.read("effect", part.stretch) if pool else None
     if effect is not None:
         return (effect * part.usable).astype(np.float32)
     if is_normal:
         return part.usable.astype(np.float32)
     size = territory.bin_size
-    gaps = _long(runs(~part.usable), GAP_LENGTH / size)
+    usable = part.usable if territory.has_track else part.usable & ~_repeats(part, counts)
+    gaps = _long(runs(~usable), GAP_LENGTH / size)
     if not (territory.has_track or territory.has_gc or part.chrom == "Y"):
         # Nothing else tells an assembly gap from a deletion. Chance alone empties a few bins.
         depth = float(part.observed.mean())
@@ -92,7 +99,16 @@ def _shape(part: Coverage, territory: Territory, pool: Pool | None, is_normal: b
     gaps += [[0, 0]] * (start == 0) + [[part.usable.size] * 2] * (end == territory.genome.lengths[chrom])
     margin = -(-GAP_MARGIN // size)
     beside = coverage(np.array(gaps).reshape(-1, 2) + np.array([-margin, margin]), part.usable.size)
-    return (part.usable & (beside == 0)).astype(np.float32)
+    return (usable & (beside == 0)).astype(np.float32)
+
+
+def _repeats(part: Coverage, counts: Counts) -> np.ndarray:
+    """Bins near which many of the sample's own fragments could not be placed."""
+    values = counts.ambiguous.get(counts.genome.find(part.stretch.region.chrom) or "")
+    if values is None or counts.bin_size != part.stretch.bin_size:
+        return np.zeros(part.usable.size, bool)
+    nearby = smoothed(values[part.stretch.bins].astype(np.float32), np.ones(5) / 5)
+    return nearby > MAX_AMBIGUOUS_SHARE * part.observed[part.usable].mean()
 
 
 def _long(spans: np.ndarray, bins: float) -> list[list[int]]:

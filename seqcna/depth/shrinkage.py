@@ -78,9 +78,8 @@ def shrunk_effect(observed: np.ndarray, expected: np.ndarray, signal: np.ndarray
     effect = np.ones(observed.size, np.float32)
     for band, (detail, count) in enumerate(_bands(observed, expected)):
         precision = count / np.float32(_noise_gains()[band])
-        strength = np.maximum(
-            np.float32(signal[band]), np.square(detail) - quotient(SURE + 0 * count, precision)
-        )
+        size = np.abs(detail)  # a high count brings its own variance
+        strength = np.maximum(np.float32(signal[band]), size * size - quotient(SURE * (1 + size), precision))
         strength *= precision
         effect += detail * strength / (strength + 1)
     return effect

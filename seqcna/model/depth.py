@@ -50,9 +50,19 @@ class Depth:
         sums = (block_sums(values, factor) for values in (self.observed, self.expected))
         return Depth(self.region, self.bin_size * factor, *sums)
 
-    def scaled(self, ratio: np.ndarray | float) -> "Depth":
-        """With the expectation multiplied by `ratio`."""
-        return replace(self, expected=(self.expected * ratio).astype(np.float32, copy=False))
+    def at_level(self, ratio: np.ndarray | float) -> "Depth":
+        """With `ratio` times the expectation.
+
+        Past twice normal, the baseline's own error outweighs counting noise, so more reads add no precision.
+        """
+        weight = np.divide(ratio > 0, np.maximum(ratio / 2, 1), dtype=np.float32)
+        return replace(
+            self, observed=self.observed * weight, expected=self.expected * np.float32(ratio * weight)
+        )
+
+    def part(self, start: int, end: int) -> "Depth":
+        region = self.region._replace(start=self.position(start), end=self.position(end))
+        return Depth(region, self.bin_size, self.observed[start:end], self.expected[start:end])
 
     def without(self, spans: list[tuple[int, int]]) -> "Depth":
         """With the given spans of bins masked."""

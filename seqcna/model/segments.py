@@ -36,6 +36,7 @@ class Segment:
     start_high: int | None = None
     end_low: int | None = None
     end_high: int | None = None
+    junction_reads: int | None = None  # fragments that span the junction
     note: str = ""
     filter: str = ""  # why a candidate was dropped; empty for a call
 

@@ -27,6 +27,7 @@ class DepthParameters:
     min_large_change: float = 0.05
     large_length: int = 1_000_000
     min_callable: float = 1 / 3
+    min_length: int = 0  # bases, for a call without junction reads
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,13 @@ def _row(event: Event, depth: Depth, setting: Setting) -> Segment:
         end_low=last[1] - half,
         end_high=min(last[2] + half, depth.region.end),
     )
+    if junction := event.junction:
+        ends = {
+            name: getattr(junction, name)
+            for name in ("start", "end", "start_low", "start_high", "end_low", "end_high")
+        }
+        support = "junction" if junction.exact else "pairs"
+        row = replace(row, **ends, detector=f"{DETECTOR},{support}", junction_reads=junction.fragments)
     return replace(row, filter=_failed_filter(row, event, float(usable.mean()), setting))
 
 
@@ -105,6 +113,8 @@ def _failed_filter(row: Segment, event: Event, callable_share: float, setting: S
         return "low_quality"
     if abs(event.ratio / event.background - 1) < (limits.min_large_change if large else limits.min_change):
         return "small_change"
+    if row.length < limits.min_length and not event.junction:
+        return "too_short"
     if callable_share < limits.min_callable and event.width < 1000:
         return "mappability"
     if event.ratio < 0.005 and row.length > MAX_EMPTY_LENGTH and not setting.is_y:

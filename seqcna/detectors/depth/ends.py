@@ -29,12 +29,12 @@ def bin_scores(depth: Depth, start: int, end: int, ratio: float, against: float 
     return observed * np.log(ratio / against) - expected * (ratio - against)
 
 
-def likeliest_span(depth: Depth, start: int, end: int, low: int, high: int) -> tuple[int, int]:
-    """Improve a span within [low, high), estimating its level and its ends in turn."""
+def likeliest_span(depth: Depth, start: int, end: int) -> tuple[int, int]:
+    """Improve a span, estimating its level and its ends in turn."""
     for _ in range(4):
         observed, expected = depth.sums(start, end)
         reach = end - start + 5
-        first, last = max(start - reach, low), min(end + reach, high)
+        first, last = max(start - reach, 0), min(end + reach, len(depth))
         scores = bin_scores(depth, first, last, observed / expected)
         sums = prefix_sums(scores - MASKED_COST * (depth.expected[first:last] == 0))
         stop = int(np.argmax(sums - np.minimum.accumulate(sums)))

@@ -1,18 +1,21 @@
 """A candidate event in bins, and the odds that it is real."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from seqcna.detectors.depth.ends import MIN_RATIO, End
+from seqcna.detectors.depth.junctions import Junction
 from seqcna.detectors.depth.noise import Noise, log_likelihood_ratio
 
 # The prior: how often events occur, how long they are, and at what level.
 EVENTS_PER_BASE = 1 / 2e6
 TYPICAL_LENGTH = 2000  # bases; the density of lengths falls as (length + this)^-1.5
 WHOLE_COPY_LEVELS = {MIN_RATIO: 0.1, 0.5: 0.3, 1.5: 0.25, 2.0: 0.05}
+PRIOR_EVENTS, MAX_ENRICHMENT, SURE_LOG_ODDS = 3, 10, 3
 MOSAIC_SHARE, AMPLIFIED_SHARE = 0.27, 0.03
 
 
@@ -30,6 +33,7 @@ class Event:
     width: int = 0
     error: float = 0.0  # standard error of the ratio
     log_odds: float = 0.0
+    junction: Junction | None = None
 
     @property
     def start(self) -> int:
@@ -63,10 +67,21 @@ def log_bayes_factor(observed: float, expected: float, variance: float) -> float
     return float(np.logaddexp.reduce(log_shares + log_likelihood_ratio(observed, expected, variance, ratios)))
 
 
+def ratio_error(ratio: float, expected: float, variance: float) -> float:
+    return math.sqrt(max(ratio, 0.05) / expected + variance * ratio**2)
+
+
 def log_prior(bins: int, bin_size: int) -> float:
     """The chance that an event has one given pair of boundaries this far apart."""
     density = 0.5 * math.sqrt(TYPICAL_LENGTH) / (bins * bin_size + TYPICAL_LENGTH) ** 1.5
     return math.log(EVENTS_PER_BASE * bin_size * density * bin_size)
+
+
+def log_enrichment(events: Iterable[Event], bases: int) -> float:
+    """How much commoner than in the prior a sample's sure events are. Its odds rise by as much."""
+    sure = sum(event.log_odds > SURE_LOG_ODDS for event in events)
+    enrichment = (sure + PRIOR_EVENTS) / (bases * EVENTS_PER_BASE + PRIOR_EVENTS)
+    return math.log(min(max(enrichment, 1), MAX_ENRICHMENT))
 
 
 def detection_limit(noise: Noise, bin_size: int, min_probability: float) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqcna.detectors.cbs import segment_weighted
 from seqcna.detectors.depth.ends import End, end_toward
-from seqcna.detectors.depth.events import Event, log_prior
+from seqcna.detectors.depth.events import Event, log_prior, ratio_error
 from seqcna.detectors.depth.noise import Noise, z_score
 from seqcna.model import Depth
 
@@ -49,15 +49,32 @@ def find_levels(depth: Depth, noise: Noise, block: int) -> list[Event]:
     if not pieces or pieces[0].width < MIN_BLOCKS * block:
         return []
     reach, inflation = 3 * MIN_BLOCKS * block, float(noise.inflation(block // 5 + 1))
-    lasts, firsts = [], [End(0, 0, 0)]
-    for left, right in pairwise(pieces):
-        low = max(left.end - reach, (left.start + left.end) // 2)
-        high = min(right.start + reach, (right.start + right.end) // 2)
-        lasts.append(end_toward(depth, low, high, left.ratio, right.ratio, inflation))
-        following = lasts[-1].best + int(np.argmax(depth.expected[lasts[-1].best :] > 0))
-        firsts.append(End(following, lasts[-1].low, max(lasts[-1].high, following)))
-    lasts.append(End(len(depth), len(depth), len(depth)))
+    steps = [_step(depth, left, right, reach, inflation) for left, right in pairwise([None, *pieces, None])]
+    firsts, lasts = [first for _, first in steps[:-1]], [last for last, _ in steps[1:]]
     return _nested(list(zip(pieces, firsts, lasts, strict=True)), noise, depth.bin_size)
+
+
+def _step(
+    depth: Depth, left: _Piece | None, right: _Piece | None, reach: int, inflation: float
+) -> tuple[End, End]:
+    """The end of one level and the start of the next; None is the edge of the stretch."""
+    start, end = left.end if left else 0, right.start if right else len(depth)
+    low = max(start - reach, (left.start + start) // 2) if left else start
+    high = min(end + reach, (end + right.end) // 2) if right else end
+    observed, expected = depth.sums(start, end)
+    misfits = [abs(observed - piece.ratio * expected) for piece in (left, right) if piece]
+    if min(misfits) > abs(observed - expected) + SHORT_STEP * expected:  # a short normal piece lies between
+        middle = (start + end) // 2
+        return (
+            end_toward(depth, low, middle, left.ratio, 1, inflation) if left else End(0, 0, 0),
+            end_toward(depth, high, middle, right.ratio, 1, inflation) if right else End(end, end, end),
+        )
+    if left is None or right is None:
+        edge = end if left else start
+        return End(edge, edge, edge), End(edge, edge, edge)
+    last = end_toward(depth, low, high, left.ratio, right.ratio, inflation)
+    following = last.best + int(np.argmax(depth.expected[last.best :] > 0))
+    return last, End(following, last.low, max(last.high, following))
 
 
 def _segmented(depth: Depth, noise: Noise, block: int) -> list[_Piece]:
@@ -123,5 +140,5 @@ def _event(piece: _Piece, first: End, last: End, background: float, noise: Noise
     z = z_score(piece.observed, piece.expected * background, variance)
     # The prior is that of a scan in steps of a tenth of the length.
     log_odds = z * z / 2 + log_prior(10, max(piece.width * bin_size // 10, 1)) - math.log(1 + abs(z))
-    error = 2 * math.sqrt(piece.variance(noise) * max(piece.ratio, 0.05))
+    error = ratio_error(piece.ratio, piece.expected, variance)
     return Event(first, last, piece.ratio, background, piece.width, error, min(log_odds, z * z / 2 - 10))

@@ -14,9 +14,10 @@ from seqcna.model import Depth
 from seqcna.model.depth import block_sums
 from seqcna.support.arrays import robust_sd
 
-MIN_WINDOWS = 16
+MIN_WINDOWS, FEW_WINDOWS = 16, 300
 MAX_WINDOWS = 20_000  # per stretch and width
 FALLBACK_VARIANCE = 0.01  # for a run too small to measure
+TAIL, TAIL_Z = 0.002, 3.2  # a normal's quantile is 2.88; the rest is room for chance and for missed events
 Estimator = Literal["contrast", "median", "mean"]
 
 
@@ -73,7 +74,8 @@ def fit_noise(depths: Iterable[Depth], max_width: int, estimator: Estimator) -> 
     for windows in levels:
         if windows.shape[1] < MIN_WINDOWS:
             break
-        variances.append(_variance(windows, estimator))
+        crowded = estimator == "median" and windows.shape[1] < FEW_WINDOWS  # one event may fill many of them
+        variances.append(_variance(windows, "contrast" if crowded else estimator))
     depth_per_bin = float(np.median(levels[0][1])) if levels else 1.0
     return Noise(widths[: len(variances) or 1], np.array(variances or [FALLBACK_VARIANCE]), depth_per_bin)
 
@@ -111,6 +113,9 @@ def _variance(windows: np.ndarray, estimator: Estimator) -> float:
         spread = robust_sd(scores) ** 2
         if estimator == "mean":
             spread = float(np.minimum(scores**2, 16 * max(spread, 1)).mean())
+            if scores.size * TAIL >= 10:  # real libraries have heavy tails, and calls are made out there
+                far = np.abs(np.quantile(scores, [TAIL, 1 - TAIL])).max()
+                spread = max(spread, float(far / TAIL_Z) ** 2)
         # One standard error is added, so that a few lucky windows do not pass for a quiet sample.
         variance = max((variance + typical) * spread * (1 + math.sqrt(2 / scores.size)) - typical, 0)
     return variance

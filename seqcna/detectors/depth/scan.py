@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqcna.detectors.depth.ends import end_toward, likeliest_span
-from seqcna.detectors.depth.events import Event, log_bayes_factor, log_prior
+from seqcna.detectors.depth.events import Event, log_bayes_factor, log_prior, ratio_error
 from seqcna.detectors.depth.noise import Noise, z_score
 from seqcna.model import Depth
 from seqcna.support.arrays import prefix_sums
@@ -17,6 +17,8 @@ MIN_WIDTH = 3
 SHOULDER = 3  # bins beside an event, whose fragments cross its ends
 STEPS = 8  # positions per window width
 ROUNDS = 4
+Sighting = tuple[Event, float, float]  # with its observed and expected fragments
+MIN_LEVEL = 0.1  # nothing can be found inside a full deletion
 
 
 @kernel
@@ -44,12 +46,10 @@ def best_windows(
     return found
 
 
-def _hits(
-    depth: Depth, start: int, end: int, noise: Noise, max_width: int, threshold: float, ratio: float = 1.0
-) -> list[tuple[int, int]]:
-    """Spans within [start, end) that depart from `ratio`, the strongest first. Widths count usable bins."""
-    usable = start + np.flatnonzero(depth.expected[start:end] > 0)
-    observed, expected = prefix_sums(depth.observed[usable]), prefix_sums(depth.expected[usable]) * ratio
+def _hits(depth: Depth, noise: Noise, max_width: int, threshold: float) -> list[tuple[int, int]]:
+    """Spans that depart from the expectation, the strongest first. Widths count usable bins."""
+    usable = np.flatnonzero(depth.expected > 0)
+    observed, expected = prefix_sums(depth.observed[usable]), prefix_sums(depth.expected[usable])
     widths = np.unique(np.rint(MIN_WIDTH * 1.25 ** np.arange(60)).astype(np.int64))
     widths = widths[widths <= min(max_width, usable.size)]
     hits = [
@@ -63,20 +63,20 @@ def _hits(
 def find_events(depth: Depth, noise: Noise, max_width: int) -> list[Event]:
     """Candidates with their odds. Each is masked once found, so a later one may hold earlier ones."""
     rest = replace(depth, observed=depth.observed.copy(), expected=depth.expected.copy())
-    found: list[tuple[Event, float, float]] = []
+    found: list[Sighting] = []
     for _ in range(ROUNDS):
         taken = bytearray(len(rest))
-        for start, end in _hits(rest, 0, len(rest), noise, max_width, CANDIDATE_Z):
+        for start, end in _hits(rest, noise, max_width, CANDIDATE_Z):
             if taken.find(1, start, end) >= 0:
                 continue
-            start, end = _single_span(rest, *likeliest_span(rest, start, end, 0, len(rest)), noise)
+            start, end = _single_span(rest, *likeliest_span(rest, start, end), noise)
             found.append((_event(rest, start, end, noise), *rest.sums(start, end)))
             start, end = max(start - SHOULDER, 0), min(end + SHOULDER, len(rest))
             rest.observed[start:end] = rest.expected[start:end] = 0
             taken[start:end] = b"\1" * (end - start)
         if 1 not in taken:
             break
-    return _with_odds(found, noise, depth.bin_size)
+    return _with_odds(_joined(found, depth, noise), noise, depth.bin_size)
 
 
 def _ratio(depth: Depth, start: int, end: int) -> float:
@@ -86,28 +86,28 @@ def _ratio(depth: Depth, start: int, end: int) -> float:
 
 def _single_span(depth: Depth, start: int, end: int, noise: Noise) -> tuple[int, int]:
     """Narrow a span that holds several levels down to one of them. Later rounds find the rest."""
-    while (ratio := _ratio(depth, start, end)) > 0 and end - start > 2 * (MIN_WIDTH + SHOULDER):
+    while end - start > 2 * (MIN_WIDTH + SHOULDER):
+        ratio, whole = _ratio(depth, start, end), depth.part(start, end)
+        level = whole.at_level(max(ratio, MIN_LEVEL))
         inner = _hits(
-            depth, start + SHOULDER, end - SHOULDER, noise, (end - start) // 2, INNER_Z, max(ratio, 0.1)
+            level.without([(0, SHOULDER), (len(level) - SHOULDER, len(level))]),
+            noise,
+            len(level) // 2,
+            INNER_Z,
         )
-        if not inner or ratio < 0.1 > _ratio(depth, *inner[0]):
+        if not inner or max(ratio, inner_ratio := _ratio(whole, *inner[0])) < MIN_LEVEL:
             break
-        low, high = _inner_span(depth, inner[0], start, end, ratio)
-        if (_ratio(depth, *inner[0]) > ratio) == (ratio > 1):  # further from normal than the rest
-            return low, high
-        side = max((start, low), (high, end), key=lambda span: abs(z_score(*depth.sums(*span), 0)))
-        if not depth.sums(*side)[1]:
+        low, high = likeliest_span(level, *inner[0])
+        if (inner_ratio > ratio) == (ratio > 1):  # further from normal than the rest
+            return start + low, start + high
+        side = whole.part(
+            *max((0, low), (high, len(whole)), key=lambda span: abs(z_score(*whole.sums(*span), 0)))
+        )
+        if not side.expected.any():
             break
-        start, end = likeliest_span(depth, *side, *side)
+        offset = depth.boundary(side.region.start)
+        start, end = (offset + boundary for boundary in likeliest_span(side, 0, len(side)))
     return start, end
-
-
-def _inner_span(depth: Depth, span: tuple[int, int], start: int, end: int, ratio: float) -> tuple[int, int]:
-    """The likeliest span of an event inside another, whose level is `ratio`."""
-    region = depth.region._replace(start=depth.position(start), end=depth.position(end))
-    outer = Depth(region, depth.bin_size, depth.observed[start:end], depth.expected[start:end] * ratio)
-    first, last = likeliest_span(outer, span[0] - start, span[1] - start, 0, end - start)
-    return start + first, start + last
 
 
 def _event(depth: Depth, start: int, end: int, noise: Noise) -> Event:
@@ -121,19 +121,44 @@ def _event(depth: Depth, start: int, end: int, noise: Noise) -> Event:
     return Event(first, last, ratio, width=usable.size)
 
 
-def _with_odds(found: list[tuple[Event, float, float]], noise: Noise, bin_size: int) -> list[Event]:
+def _joined(found: list[Sighting], depth: Depth, noise: Noise) -> list[Sighting]:
+    """Candidates in order of start, those that touch and have one level made one."""
+    joined: list[Sighting] = []
+    for event, observed, expected in sorted(found, key=lambda row: (row[0].start, -row[0].end)):
+        if joined and joined[-1][0].end < event.end:
+            left, left_observed, left_expected = joined[-1]
+            gap = np.count_nonzero(depth.expected[left.end : event.start])
+            error = np.hypot(
+                *(
+                    ratio_error(each.ratio, mean, float(noise.at(each.width)))
+                    for each, mean in ((left, left_expected), (event, expected))
+                )
+            )
+            alike = (left.ratio > 1) == (event.ratio > 1) and abs(
+                left.ratio - event.ratio
+            ) < CANDIDATE_Z * error
+            if alike and gap <= 2 * SHOULDER and event.start - left.end <= left.width:
+                joined.pop()
+                observed, expected = observed + left_observed, expected + left_expected
+                event = Event(left.first, event.last, observed / expected, width=left.width + event.width)
+        joined.append((event, observed, expected))
+    return joined
+
+
+def _with_odds(found: list[Sighting], noise: Noise, bin_size: int) -> list[Event]:
     """Judge each candidate against the likely event that holds it, or else against normal."""
     events: list[Event] = []
     holders: list[Event] = []
-    for event, observed, expected in sorted(found, key=lambda row: (row[0].start, -row[0].end)):
+    for event, observed, expected in found:
         holders = [holder for holder in holders if holder.holds(event)]
         background = max(holders[-1].ratio, 0.02) if holders else 1.0
         variance = float(noise.at(event.width))
-        log_odds = log_bayes_factor(observed, expected * background, variance) + log_prior(
+        weight = 1 / max(background / 2, 1)  # as in Depth.at_level
+        log_odds = log_bayes_factor(observed * weight, expected * background * weight, variance) + log_prior(
             event.width, bin_size
         )
         log_odds += event.first.log_choices + event.last.log_choices
-        error = float(np.sqrt(max(event.ratio, 0.05) / expected + variance * event.ratio**2))
+        error = ratio_error(event.ratio, expected, variance)
         events.append(replace(event, background=background, log_odds=log_odds, error=error))
         if log_odds > 2:
             holders.append(events[-1])

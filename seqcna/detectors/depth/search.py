@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
-from seqcna.detectors.depth.events import Event
+from seqcna.detectors.depth.events import Event, log_enrichment
 from seqcna.detectors.depth.levels import MIN_BLOCKS, find_levels
 from seqcna.detectors.depth.noise import Noise, fit_noise
-from seqcna.detectors.depth.scan import SHOULDER, find_events
+from seqcna.detectors.depth.scan import MIN_LEVEL, SHOULDER, find_events
 from seqcna.detectors.depth.waves import fit_waves, per_bin, unflattened
 from seqcna.model import Depth
 from seqcna.support.threads import ordered_map
 
+MAX_WAVE_BASES = 1_000_000  # wider windows differ through a tumour's own events
 BLOCK_BINS, MAX_BLOCK_BASES = 100, 300_000
 
 
@@ -41,19 +43,18 @@ def _max_width(depths: Sequence[Depth]) -> int:
 
 def _flattened(depth: Depth, levels: list[Event]) -> Depth:
     ratios = np.ones(len(depth), np.float32)
-    for level in levels:  # nothing can be found inside a full deletion
-        ratios[level.start : level.end] = level.ratio if level.ratio >= 0.1 else 0
+    for level in levels:
+        ratios[level.start : level.end] = level.ratio if level.ratio >= MIN_LEVEL else 0
     # The bins at a step belong to neither level.
     unsure = [(min(each.first.low, each.start - 1), each.first.high + 1) for each in levels if each.start]
     unsure += [(each.last.low - 1, each.last.high + 1) for each in levels if each.end < len(depth)]
-    flat = replace(depth, observed=depth.observed * (ratios > 0), expected=depth.expected * ratios)
-    return flat.without([(start, end) for start, end in unsure if end - start < 50])
+    return depth.at_level(ratios).without([(start, end) for start, end in unsure if end - start < 50])
 
 
 def first_look(depths: Sequence[Depth], threads: int) -> tuple[list[Findings], Noise]:
     """Levels and candidates against the baseline as it is, waves and all."""
     block, max_width = _block(depths), _max_width(depths)
-    contrast = fit_noise(depths, 64 * block, "contrast").envelope()
+    contrast = fit_noise(depths, max(MAX_WAVE_BASES // depths[0].bin_size, 4 * block), "contrast").envelope()
     levels = list(ordered_map(lambda depth: find_levels(depth, contrast, block), depths, threads))
     flats = [_flattened(*pair) for pair in zip(depths, levels, strict=True)]
     noise = fit_noise(flats, max_width, "median")
@@ -73,7 +74,12 @@ def search(depths: Sequence[Depth], threads: int) -> tuple[list[Findings], Noise
 
     waves, kept = fit_waves(quiet(-np.inf), raw)
     for found, wave in zip(findings, waves, strict=True):
-        found.flat.expected[:] *= per_bin(wave, len(found.flat))
+        found.flat.expected[:] *= per_bin(wave, raw, len(found.flat))
     noise = unflattened(fit_noise(quiet(-2), max_width, "mean"), raw, kept)
-    small = ordered_map(lambda found: find_events(found.flat, noise, max_width), findings, threads)
-    return [replace(found, small=events) for found, events in zip(findings, small, strict=True)], noise
+    small = list(ordered_map(lambda found: find_events(found.flat, noise, max_width), findings, threads))
+    bases = sum(int(np.count_nonzero(depth.expected)) * depth.bin_size for depth in depths)
+    gain = log_enrichment(chain.from_iterable(small), bases)
+    return [
+        replace(found, small=[replace(event, log_odds=event.log_odds + gain) for event in events])
+        for found, events in zip(findings, small, strict=True)
+    ], noise

@@ -11,7 +11,9 @@ from seqcna.depth.copies import Sex
 from seqcna.depth.pool import Pool
 from seqcna.depth.territory import Territory
 from seqcna.detectors.depth.calls import DETECTOR, DepthParameters, Setting, describe, log2_ratio
+from seqcna.detectors.depth.confirm import confirmed
 from seqcna.detectors.depth.events import detection_limit
+from seqcna.detectors.depth.junctions import cluster_junctions
 from seqcna.detectors.depth.search import Findings, search
 from seqcna.detectors.partition import partition
 from seqcna.model import Counts, Depth, Mask, SampleResult, Segment, Segments, canonical
@@ -26,16 +28,24 @@ def call_default(
     baseline = fit_baseline(counts, territory, pool, sex)
     stretches, copies = [part.stretch for part in baseline.parts], baseline.copies
     depths = [part.weighted(baseline.factor) for part in baseline.parts]
+    fragment_length = baseline.fragment_length
     del baseline
     findings, noise = search(depths, threads)
     # Libraries differ by some percent over whole chromosomes unless their GC curves are taken out.
     parameters = DepthParameters() if territory.has_gc else DepthParameters(min_large_change=0.1)
+    if pool is None:  # only normals show the places, a fragment or two long, that resist sequencing
+        parameters = replace(parameters, min_length=2 * fragment_length)
     rows: list[Segment] = []
     segments: list[Segment] = []
+    chrom = None
     for stretch, found in zip(stretches, findings, strict=True):
         normal = copies.normal(stretch.region, found.depth.bin_size)
         setting = Setting(counts.sample, normal, parameters, canonical(stretch.region.chrom) == "Y")
-        candidates = list(describe(found, setting))
+        if stretch.region.chrom != chrom:
+            chrom = stretch.region.chrom
+            evidence = counts.junctions.get(counts.genome.find(chrom) or "")
+            junctions = [] if evidence is None else cluster_junctions(evidence, fragment_length)
+        candidates = list(describe(confirmed(found, junctions, noise, fragment_length), setting))
         own = list(against_normals(candidates, pool, stretch)) if pool else [row for row, _ in candidates]
         rows += own
         segments += _segments(found, own, setting)
