@@ -13,7 +13,7 @@ from seqcna.reads.records import MATE, ROW_CONTIG, ROW_NAME
 
 logger = logging.getLogger(__name__)
 
-MAX_ROWS = 1 << 23  # 200 MB; a 30x genome gives a few million
+MAX_ROWS = 6_000_000  # 144 MB, and several times that while one contig is sorted
 # Where more pairs than this are discordant (mate-pair and Hi-C libraries), they say nothing of junctions.
 MAX_DISCORDANT_SHARE = 0.2
 DEVIATIONS = 5  # by which a pair across a loss exceeds the usual fragment

@@ -19,7 +19,7 @@ IS_PAIRED, IS_PROPER, IS_UNMAPPED, MATE_UNMAPPED, IS_FIRST, IS_LAST = 0x1, 0x2, 
 IS_REVERSE, MATE_REVERSE, IS_FAILED, IS_DUPLICATE, NOT_PRIMARY = 0x10, 0x20, 0x200, 0x400, 0x900
 # Bit i stands for CIGAR operation i of MIDNSHP=X.
 ALIGNS, COVERS_REFERENCE, COVERS_READ, CLIPS = 0b110000001, 0b110001101, 0b110000011, 0b110000
-DELETION, SKIP, SOFT_CLIP = 2, 3, 4
+MATCH, DELETION, SKIP, SOFT_CLIP = 0, 2, 3, 4
 OPERATION_OF_LETTER = np.array([b"MIDNSHP=X".find(letter) & 15 for letter in range(256)])
 CG_TAG, SA_TAG = int.from_bytes(b"CGBI", "little"), int.from_bytes(b"SAZ", "little")
 
@@ -185,8 +185,13 @@ def count_fragments(
         # Of mates that are not numbered, the left one speaks for the pair.
         if is_improper or (flag & IS_PAIRED and (order == IS_LAST or (order != IS_FIRST and template < 0))):
             continue
-        first, last = _cigar(data, at)
-        span, middle = _footprint(data, first, last)
+        first = at + NAME + (_uint16(data, at + NAME_SIZE) & 0xFF)
+        if _uint16(data, at + CIGAR_SIZE) == 1 and _uint32(data, first) & 15 == MATCH:  # most reads
+            span = _uint32(data, first) >> 4
+            middle = span // 2
+        else:
+            first, last = _cigar(data, at)
+            span, middle = _footprint(data, first, last)
         middle += position
         mate_position = _int32(data, at + MATE_POSITION)
         if 0 < fragment <= MAX_FRAGMENT and mate_position >= 0:
@@ -241,7 +246,7 @@ def _other_parts(
                     break
             field, number = field + 1, 0
         elif 48 <= letter <= 57:
-            number = min(10 * number + letter - 48, 1 << 32)
+            number = min(10 * number + letter - 48, 1 << 32)  # type: ignore[assignment]
         elif field == 2:
             is_usable = is_usable and letter == strand
         elif field == 3:
