@@ -1,26 +1,36 @@
 """The core types. Coordinates are 0-based and half-open everywhere."""
 
+from seqcna.model.alleles import NO_CALL, Alleles, Cohort
 from seqcna.model.counts import BIN_SIZE, Counts, Library, ReadFilters
 from seqcna.model.depth import Depth
 from seqcna.model.errors import InputError, UsageError
 from seqcna.model.genome import Genome, Region, canonical
+from seqcna.model.markers import Markers, Sex
 from seqcna.model.mask import Mask
+from seqcna.model.pedigree import Pedigree, Person
 from seqcna.model.results import SampleResult, Track
 from seqcna.model.segments import Segment, Segments
 
 __all__ = [
     "BIN_SIZE",
+    "NO_CALL",
+    "Alleles",
+    "Cohort",
     "Counts",
     "Depth",
     "Genome",
     "InputError",
     "Library",
+    "Markers",
     "Mask",
+    "Pedigree",
+    "Person",
     "ReadFilters",
     "Region",
     "SampleResult",
     "Segment",
     "Segments",
+    "Sex",
     "Track",
     "UsageError",
     "canonical",

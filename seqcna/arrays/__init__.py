@@ -1,0 +1,1 @@
+"""SNP-array files to normalised Alleles."""

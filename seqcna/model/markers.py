@@ -1,0 +1,82 @@
+"""The sites at which alleles are measured."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from seqcna.model.errors import InputError
+from seqcna.model.genome import Genome, canonical
+
+MAX_MARKERS = 50_000_000
+Sex = Literal["male", "female"]
+
+
+@dataclass(frozen=True, eq=False)
+class Markers:
+    """Markers in order of contig and 0-based position. `rows` gives each contig's, and tiles them.
+
+    `coding` says whether B is an array's B allele or a VCF's ALT. `names` are UTF-8 bytes.
+    A marker that is not `polymorphic` measures only total copies. The optional arrays are NaN or empty where
+    unknown: the population's B frequency, the GC share nearby, and the reference-strand bases of A and B.
+    """
+
+    genome: Genome
+    rows: Mapping[str, slice]
+    positions: np.ndarray = field(repr=False)
+    names: np.ndarray = field(repr=False)
+    polymorphic: np.ndarray = field(repr=False)
+    coding: Literal["A/B", "REF/ALT"] = "A/B"
+    b_frequency: np.ndarray | None = field(default=None, repr=False)
+    gc: np.ndarray | None = field(default=None, repr=False)
+    bases: np.ndarray | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self) > MAX_MARKERS:
+            raise InputError(f"{len(self):,} markers; the limit is {MAX_MARKERS:,}")
+        columns = (self.names, self.polymorphic, self.b_frequency, self.gc, self.bases)
+        if any(column is not None and len(column) != len(self) for column in columns):
+            raise ValueError("every column of the markers needs one value per marker")
+        if [0, *(rows.stop for rows in self.rows.values())] != [
+            *(r.start for r in self.rows.values()),
+            len(self),
+        ]:
+            raise ValueError("the contigs' rows must tile the markers")
+        for chrom, rows in self.rows.items():
+            positions = self.positions[rows]
+            if not positions.size or np.any(positions[1:] < positions[:-1]) or positions[0] < 0:
+                raise ValueError(f"the markers of {chrom} must be in order, and at least one")
+
+    def __len__(self) -> int:
+        return self.positions.size
+
+    def between(self, chrom: str, start: int, end: int) -> slice:
+        """The rows of the markers in a region."""
+        rows = self.rows.get(self.genome.find(chrom) or "", slice(0, 0))
+        first, last = np.searchsorted(self.positions[rows], (start, end)).tolist()
+        return slice(rows.start + first, rows.start + last)
+
+    def span(self, rows: slice) -> tuple[int, int]:
+        """From the first marker's base to the last one's."""
+        return int(self.positions[rows.start]), int(self.positions[rows.stop - 1]) + 1
+
+    def normal_copies(self, sex: Sex | None) -> np.ndarray:
+        """Per marker. It is 0, which no detector looks at, on Y in a woman and on X and Y if sex is unknown.
+
+        Pseudoautosomal markers have two copies, whether they lie on X, on Y or on a contig named XY.
+        """
+        copies = np.full(len(self), 2, np.uint8)
+        for chrom, rows in self.rows.items():
+            if (name := canonical(chrom)) in ("X", "Y"):
+                copies[rows] = {"male": 1, "female": 2 * (name == "X"), None: 0}[sex]
+                for start, end in self.genome.pseudoautosomal(chrom):
+                    copies[self.between(chrom, start, end)] = 2
+        return copies
+
+    @property
+    def autosomal(self) -> np.ndarray:
+        flags = np.ones(len(self), bool)
+        for chrom, rows in self.rows.items():
+            flags[rows] = canonical(chrom) not in ("X", "Y", "XY")
+        return flags
