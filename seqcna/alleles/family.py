@@ -1,0 +1,78 @@
+"""Whether the samples of a family are who the pedigree says they are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqcna.alleles.kinship import DUPLICATE, kinship, kinship_rows
+from seqcna.model import NO_CALL, Alleles
+
+# Opposite homozygotes, per heterozygote: about 0.25 in strangers, 0.06 in siblings, 0 in parent and child.
+MAX_OPPOSITE = 0.04
+MAX_TRIO_ERRORS = 0.04
+LEAST_MARKERS = 100
+PIECES = 20
+SEX_OF_ROLE = {"father": "male", "mother": "female"}
+
+
+@dataclass(frozen=True)
+class FamilyCheck:
+    """`mendelian_errors` is a share of the autosomal markers called in all. `trusted` holds roles."""
+
+    mendelian_errors: float
+    trusted: tuple[str, ...]
+    problem: str = ""
+
+
+def check_family(child: Alleles, parents: Mapping[str, Alleles]) -> FamilyCheck:
+    """`parents` holds `father`, `mother` or both."""
+    called = child.markers.autosomal
+    for person in (child, *parents.values()):
+        called = called & (person.genotype != NO_CALL)
+    rows = np.flatnonzero(called)
+    if rows.size < LEAST_MARKERS:
+        return FamilyCheck(0.0, (), f"{child.sample} and its parents share too few autosomal genotypes")
+    own = child.genotype[rows]
+    theirs = {role: parent.genotype[rows] for role, parent in parents.items()}
+    least = sum(genotype // 2 for genotype in theirs.values())
+    most = 2 - sum((genotype == 0).astype(np.int8) for genotype in theirs.values())
+    errors = (own < least) | (own > most)
+
+    subset = kinship_rows(child.markers)
+    closeness = kinship(np.array([person.genotype[subset] for person in (child, *parents.values())]))
+    problems = {
+        role: problem
+        for index, (role, parent) in enumerate(parents.items(), 1)
+        if (problem := _parent_problem(child, parent, role, own, theirs[role], closeness[0, index]))
+    }
+    if len(parents) == 2:
+        names = f"{parents['father'].sample} and {parents['mother'].sample}, the parents of {child.sample},"
+        if closeness[1, 2] > DUPLICATE:
+            problems = dict.fromkeys(parents, f"{names} are duplicates of one person")
+        elif (parents["father"].sex, parents["mother"].sex) == ("female", "male"):
+            problems = dict.fromkeys(parents, f"{names} are swapped, going by their sex")
+        elif not problems and _usual_rate(errors) > MAX_TRIO_ERRORS:
+            problems = dict.fromkeys(parents, f"{names} give {errors.mean():.1%} Mendelian errors together")
+    trusted = tuple(role for role in parents if role not in problems)
+    return FamilyCheck(float(errors.mean()), trusted, "; ".join(dict.fromkeys(problems.values())))
+
+
+def _usual_rate(flags: np.ndarray) -> float:
+    """The rate along most of the genome: a disomy or a mosaic raises it only in its own part."""
+    pieces = np.array_split(flags, int(np.clip(flags.size // 200, 1, PIECES)))
+    return float(np.quantile([piece.mean() for piece in pieces], 0.4))
+
+
+def _parent_problem(
+    child: Alleles, parent: Alleles, role: str, own: np.ndarray, theirs: np.ndarray, closeness: float
+) -> str:
+    who = f"{parent.sample}, given as the {role} of {child.sample},"
+    if closeness > DUPLICATE:
+        return f"{who} is a duplicate of the child"
+    opposite = _usual_rate(np.abs(own - theirs) == 2)
+    if opposite > MAX_OPPOSITE * max(np.mean(own == 1), np.mean(theirs == 1)):
+        return f"{who} is unrelated or not a parent: they share no allele at {opposite:.1%} of markers"
+    if parent.sex not in (None, SEX_OF_ROLE[role]):
+        return f"{who} is {parent.sex}; the parents may be swapped"
+    return ""

@@ -1,0 +1,86 @@
+"""Copies of X and Y, and their place on the autosomes' scale.
+
+A report's LRR on X is relative to clusters of women or of both sexes, so its level says little, and
+heterozygosity must say how many copies there are. On Y it is relative to men.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcna.arrays.bands import intermediate
+from seqcna.model import Markers, Sex, canonical
+
+LOG2_SCALE = 0.6  # arrays compress: one copy gives an LRR near -0.6
+TWO_X_LEVELS = (0.0, 0.25)  # the LRR of two copies, against clusters of women and of both sexes
+ABSENT_Y_LEVEL = -0.9
+LEVEL_TOLERANCE = 0.15
+LEAST_X_MARKERS, LEAST_Y_MARKERS = 50, 10
+
+
+class SexChromosome(NamedTuple):
+    """`copies` is None if the data cannot tell. `level` is the LRR that they give in the report."""
+
+    copies: float | None = None
+    level: float = 0.0
+
+    @property
+    def shift(self) -> float:
+        return LOG2_SCALE * float(np.log2(self.copies / 2)) - self.level if self.copies else 0.0
+
+
+def specific_rows(markers: Markers, name: str) -> np.ndarray:
+    """The markers of X or Y outside the pseudoautosomal regions."""
+    flags = np.zeros(len(markers), bool)
+    for chrom, rows in markers.rows.items():
+        flags[rows] = canonical(chrom) == name
+    return np.flatnonzero(flags & (markers.normal_copies("male") == 1))
+
+
+def _level(lrr: np.ndarray) -> float:
+    return float(np.median(lrr[np.isfinite(lrr)])) if np.isfinite(lrr).any() else 0.0
+
+
+def measure_y(lrr: np.ndarray, x_level: float) -> SexChromosome:
+    if np.isfinite(lrr).sum() < LEAST_Y_MARKERS:
+        return SexChromosome()
+    level = _level(lrr)
+    if level < ABSENT_Y_LEVEL:
+        return SexChromosome(0, level)
+    on_common_scale = max(abs(level + LOG2_SCALE), abs(x_level + LOG2_SCALE)) < LEVEL_TOLERANCE
+    if on_common_scale or abs(level) < LEVEL_TOLERANCE:
+        return SexChromosome(1, level)
+    return SexChromosome(2 ** (level / LOG2_SCALE), level)
+
+
+def measure_x(
+    baf: np.ndarray, lrr: np.ndarray, balanced: np.ndarray, heterozygosity: float, sd: float, has_y: bool
+) -> SexChromosome:
+    """`heterozygosity` and `sd` are those of the balanced autosomes."""
+    measured = np.count_nonzero(np.isfinite(baf))
+    if measured < LEAST_X_MARKERS:
+        return SexChromosome()
+    level, middle = _level(lrr), intermediate(baf)
+    if middle.sum() < 0.3 * heterozygosity * measured:
+        # Two identical copies look like one, but for their level.
+        return SexChromosome(1 if has_y or level < -0.1 else None, level)
+    if balanced.mean() > 0.2:
+        return SexChromosome(2, _level(lrr[balanced]))
+    distance = float(np.median(np.abs(baf[middle] - 0.5)))
+    if distance < sd:  # X is a little noisier than the autosomes
+        return SexChromosome(2, level)
+    split = (distance**2 - (0.6745 * sd) ** 2) ** 0.5
+    readings = [SexChromosome(copies, level) for copies in (1 / (0.5 + split), 1 / (0.5 - split), 2)]
+    # Loss, gain or neither: whichever implies a usual reference. Loss is by far the commonest, and wins ties.
+    low, high = TWO_X_LEVELS
+    return min(readings, key=lambda reading: max(low + reading.shift, -reading.shift - high, 0.03))
+
+
+def infer_sex(x: SexChromosome, y: SexChromosome) -> Sex | None:
+    if y.copies:
+        return "male"
+    if x.copies is None:
+        return "female" if y.copies == 0 else None
+    if x.copies > 1:
+        return "female"
+    return None if y.copies == 0 else "male"  # a lone X is a woman's, or a man's who lost his Y
