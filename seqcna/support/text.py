@@ -4,6 +4,7 @@ import csv
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from lzma import LZMAError
@@ -70,13 +71,19 @@ def local_file(path: StrPath) -> Path:
 def read_blocks(path: StrPath, *, whole_lines: bool = False) -> Iterator[Block]:
     """With `whole_lines`, a last line without a line break is taken as cut, and refused."""
     file, line = local_file(path), 1
+    with explained(file), xopen(file.absolute(), "rt", encoding="utf-8-sig", threads=0) as stream:
+        while text := stream.read(BLOCK_LENGTH):
+            block = Block(file, line, text + stream.readline(MAX_LINE_LENGTH + 1))
+            _check(block, whole_lines)
+            yield block
+            line += block.text.count("\n")
+
+
+@contextmanager
+def explained(file: Path) -> Iterator[None]:
+    """Turn the errors of reading and decoding a file into advice."""
     try:
-        with xopen(file.absolute(), "rt", encoding="utf-8-sig", threads=0) as stream:
-            while text := stream.read(BLOCK_LENGTH):
-                block = Block(file, line, text + stream.readline(MAX_LINE_LENGTH + 1))
-                _check(block, whole_lines)
-                yield block
-                line += block.text.count("\n")
+        yield
     except UnicodeError:
         raise InputError(
             f"{file} is not UTF-8 text; check that it is a table, and save it as UTF-8"
@@ -165,10 +172,10 @@ def parse(block: Block, delimiter: str, columns: Columns, width: int | None) -> 
     """Rows may not have more than `width` cells; with None, they may have any number beyond `columns`."""
     large = len(block.text) >= _ARROW_MIN_LENGTH
     parsed = _parse_regular(block, delimiter, columns, width) if large else None
-    return Batch(block, parsed or _parse_any(block, delimiter, columns, width))
+    return Batch(block, parsed or parse_any(block, delimiter, columns, width))
 
 
-def _parse_any(block: Block, delimiter: str, columns: Columns, width: int | None) -> dict[int, Any]:
+def parse_any(block: Block, delimiter: str, columns: Columns, width: int | None) -> dict[int, Any]:
     values: dict[int, list[Any]] = {column: [] for column in columns}
     needed = max(columns) + 1
     for offset, line in _filled_lines(block):
@@ -201,7 +208,7 @@ def _labels(cells: list[str]) -> Labels:
 def _parse_regular(
     block: Block, delimiter: str, columns: Columns, width: int | None
 ) -> dict[int, Any] | None:
-    """The fast path. It gives up on anything irregular, which `_parse_any` then reads or explains."""
+    """The fast path. It gives up on anything irregular, which `parse_any` then reads or explains."""
     import pyarrow as arrow
     from pyarrow import csv as arrow_csv
 
@@ -229,13 +236,13 @@ def _parse_regular(
         return None
     if "whole" not in columns.values() and re.search(r"\n[ \t,;]+\n", f"\n{block.text}\n"):
         return None
-    parsed = {column: _from_arrow(table[str(column)].chunk(0), kind) for column, kind in columns.items()}
+    parsed = {column: from_arrow(table[str(column)].chunk(0), kind) for column, kind in columns.items()}
     return None if any(values is None for values in parsed.values()) else parsed
 
 
-def _from_arrow(array: Any, kind: Kind) -> Any:
+def from_arrow(array: Any, kind: Kind) -> Any:
     """Through the buffers, because pyarrow's own `to_numpy` imports pandas."""
-    dtype = {"label": "i4", "whole": "i8"}.get(kind, "f8")
+    dtype = "i4" if kind == "label" else f"{'i' if kind == 'whole' else 'f'}{array.type.byte_width}"
     validity, data = array.buffers()[:2]
     values = np.frombuffer(data, dtype, len(array))
     if kind == "label":

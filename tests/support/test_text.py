@@ -27,7 +27,7 @@ def test_fast_path_agrees_with_the_slow_one_or_gives_up(tmp_path):
         ]
         block = text.Block(tmp_path, 1, "".join(delimiter.join(row) + "\n" for row in rows))
         if fast := text._parse_regular(block, delimiter, COLUMNS, 3):
-            slow = text._parse_any(block, delimiter, COLUMNS, 3)
+            slow = text.parse_any(block, delimiter, COLUMNS, 3)
             assert fast[0].names == slow[0].names
             for ours, theirs in [(fast[0].codes, slow[0].codes), (fast[1], slow[1]), (fast[2], slow[2])]:
                 assert_array_equal(ours, theirs)

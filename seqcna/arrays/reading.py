@@ -1,0 +1,199 @@
+"""Array files of any kind, joined by marker name into one batch."""
+
+import logging
+import tempfile
+from collections.abc import Iterable
+from copy import copy
+from pathlib import Path
+
+import numpy as np
+
+from seqcna.arrays.marker_table import MarkerTable, place_markers, read_marker_table
+from seqcna.arrays.reports.layout import RepeatedSampleError, has_signal, lacks_signal
+from seqcna.arrays.reports.parts import Part
+from seqcna.arrays.reports.roster import Roster
+from seqcna.arrays.reports.source import MAX_SAMPLES, Source
+from seqcna.arrays.signals import Batch, Signals
+from seqcna.model import InputError, UsageError
+from seqcna.support.files import StrPath
+from seqcna.support.threads import ordered_map
+
+logger = logging.getLogger(__name__)
+_MOST_MOVED = 0.05  # versions of a manifest move few markers; another build moves nearly all
+_MOST_IMPOSSIBLE_BAFS = 0.1  # about a third of LRR values are below -0.05
+_LEAST_SHARE_OF_ROWS = 0.9  # of the fullest sample in the same file
+_UNKNOWN = {"b_frequency": np.nan, "gc": np.nan, "bases": b"", "intensity_only": False}
+
+
+def read_batch(
+    paths: Iterable[StrPath],
+    scratch: Path,
+    marker_file: StrPath | None = None,
+    build: str | None = None,
+    threads: int = 1,
+) -> Batch:
+    """Read each file once. The batch loads its samples from `scratch`, so the folder must outlive it.
+
+    That takes 13 bytes of disk for each marker and sample. The limits are 20,000 samples and 20 million
+    markers. A bad file or sample is listed among the failures, unless no sample is left.
+    """
+    files = [Path(path) for path in paths]
+    if not files:
+        raise UsageError("give at least one array file")
+    annotation = None if marker_file is None else read_marker_table(marker_file)
+    scratch.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="signals-", dir=scratch))
+    union, known = _Union(), Roster()
+
+    def read(index: int) -> Source:
+        return Source(files[index], folder / str(index), known).read()
+
+    indices = iter(range(len(files)))
+    for index in indices:  # the first good file is read alone, and the others compare their names with it
+        union.add(read(index))
+        if union.parts:
+            break
+    known = union.roster
+    for source in ordered_map(read, indices, threads):
+        union.add(source)
+    parts = union.usable()
+    own = union.marker_table()
+    if own.positions is None and annotation is None:
+        raise InputError(
+            f"{next(iter(parts.values()))[0].source} gives no positions; export Chr and Position, "
+            "or give a marker file (SNP_Map, manifest or PFB) with --markers"
+        )
+    markers, rows, dropped = place_markers(own, annotation, build)
+    total = len(union.roster)
+
+    def load(sample: str) -> Signals:
+        return Signals(**{f: v for part in parts[sample] for f, v in part.load(rows, total).items()})
+
+    return Batch(markers, tuple(parts), load, union.failures, dropped)
+
+
+class _Union:
+    """Files are added in the order given, so the result does not depend on threads."""
+
+    def __init__(self) -> None:
+        self.roster = Roster()
+        self.parts: dict[str, list[Part]] = {}
+        self.failures: dict[str, str] = {}
+        self._coding = ""
+        self._details: dict[str, np.ndarray] = {}
+
+    def add(self, source: Source) -> None:
+        parts = list(source.parts.values())
+        if source.error or (error := self._check(source, parts) or self._join(source, parts)):
+            for name in source.samples or [source.path.name]:
+                self.failures.setdefault(name, source.error or error)
+            for part in parts:
+                part.file.unlink(missing_ok=True)
+            return
+        for part in parts:
+            for other in self.parts.setdefault(part.sample, []):
+                if set(other.fields) & set(part.fields):
+                    raise RepeatedSampleError(part.sample, f"{other.source} and {part.source}")
+            self.parts[part.sample].append(part)
+        if len(self.parts) > MAX_SAMPLES:
+            raise InputError(f"more samples than the limit of {MAX_SAMPLES:,}; split the batch")
+
+    def _check(self, source: Source, parts: list[Part]) -> str:
+        """Mark the file's bad samples. The result is a reason to leave out the whole file."""
+        most = max(part.count for part in parts)
+        for part in parts:
+            if part.impossible_bafs > _MOST_IMPOSSIBLE_BAFS * part.bafs:
+                self.failures[part.sample] = (
+                    f"{part.source}: {part.impossible_bafs:,} B allele frequencies of {part.sample!r} lie "
+                    "outside 0 to 1; check that the BAF and LRR columns are not swapped"
+                )
+            elif part.count < most * (1 if part.in_order else _LEAST_SHARE_OF_ROWS):
+                self.failures[part.sample] = _cut_short(part, most)
+        if all(part.sample in self.failures for part in parts):
+            return self.failures[parts[0].sample]
+        return ""
+
+    def _join(self, source: Source, parts: list[Part]) -> str:
+        """Add the file's markers, or say why they do not go with the others."""
+        coding = source.table[0].coding if source.table else "A/B"
+        if coding != (self._coding or coding):
+            return f"{source.path} has {coding} alleles, unlike the files before it; run it on its own"
+        own = source.roster
+        joined = copy(self.roster if self.parts else own)
+        joined.compared = joined.moved = 0
+        if own.names is joined.names and own.positions is joined.positions:
+            rows = np.arange(len(own))
+        else:
+            rows = joined.enter(own.names, own.chroms, own.positions)
+        if self.parts and any(each.moved > _MOST_MOVED * each.compared for each in (own, joined)):
+            return (
+                f"{source.path} puts markers at other positions than the files before it; "
+                "export all files on one genome build"
+            )
+        if moved := own.moved + joined.moved:
+            logger.warning("%s gives %d markers a second position; the first is used", source.path, moved)
+        self.roster, self._coding = joined, coding
+        if not np.array_equal(rows, np.arange(rows.size)):
+            np.save(renumbering := Path(f"{source.spill}.npy"), rows)
+            for part in parts:
+                part.renumbering, part.in_order = renumbering, False
+        if source.table:
+            self._describe(source.table[0], rows[source.table[1]])
+        return ""
+
+    def _describe(self, table: MarkerTable, rows: np.ndarray) -> None:
+        for name in _UNKNOWN:
+            if (values := getattr(table, name)) is not None:
+                self._details.setdefault(name, values[:0])
+                self._details[name] = column = self._padded(name).astype(
+                    np.result_type(self._details[name], values)
+                )
+                column[rows] = values
+
+    def _padded(self, name: str) -> np.ndarray:
+        column = self._details[name]
+        shape = (len(self.roster) - len(column), *column.shape[1:])
+        return np.concatenate((column, np.full(shape, _UNKNOWN[name], column.dtype)))
+
+    def usable(self) -> dict[str, list[Part]]:
+        """The samples that are whole and have a signal.
+
+        A sample is cut if it lists just the start of another's markers, unless its header vouches for it;
+        or if it falls short of a count that its header states and another sample reaches.
+        """
+        every = [part for parts in self.parts.values() for part in parts]
+        counts = {part.count for part in every}
+        longest: dict[tuple[str, ...], int] = {}
+        for part in every:
+            longest[part.fields] = max(longest.get(part.fields, 0), part.count * part.in_order)
+        for part in every:
+            stated = part.stated_markers or 0
+            expected = stated if stated in counts else longest[part.fields] * part.in_order
+            if part.count < expected:
+                self.failures.setdefault(part.sample, _cut_short(part, expected))
+        for sample, parts in self.parts.items():
+            if not has_signal({field for part in parts for field in part.fields}):
+                self.failures.setdefault(sample, lacks_signal(parts[0].source))
+        usable = {sample: parts for sample, parts in self.parts.items() if sample not in self.failures}
+        if not usable:
+            reasons = list(dict.fromkeys(self.failures.values()))
+            more = [f"and {len(reasons) - 3} more; no sample is left"] if len(reasons) > 3 else []
+            raise InputError("\n".join(reasons[:3] + more))
+        return usable
+
+    def marker_table(self) -> MarkerTable:
+        roster, placed = self.roster, self.roster.positions.any()
+        return MarkerTable(
+            names=roster.names,
+            chroms=roster.chroms if placed else None,
+            positions=roster.positions if placed else None,
+            coding="REF/ALT" if self._coding == "REF/ALT" else "A/B",
+            **{name: self._padded(name) for name in self._details},
+        )
+
+
+def _cut_short(part: Part, expected: int) -> str:
+    return (
+        f"{part.source} is cut short: sample {part.sample!r} has {part.count:,} of {expected:,} markers; "
+        "copy or export it again"
+    )

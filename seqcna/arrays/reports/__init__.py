@@ -1,0 +1,1 @@
+"""Text reports of SNP arrays."""
