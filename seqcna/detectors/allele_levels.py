@@ -1,0 +1,66 @@
+"""What the log2 and the unphased BAF of a run of markers say about its copies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcna.model import Alleles, Segment
+
+LEVEL_DOUBT = 0.25  # relative error of the log2 that a BAF shift predicts
+TYPE_MARGIN = 4.0  # chi-square by which the best type must beat the next
+
+
+class Shift(NamedTuple):
+    """Distance of the heterozygous bands from 0.5, NaN with no heterozygotes, and its z against none."""
+
+    size: float
+    z: float
+
+
+def heterozygous(alleles: Alleles, rows: slice) -> np.ndarray:
+    """By BAF, since genotypes are called for balanced alleles and fail where they are not."""
+    margin = np.clip(5 * alleles.homozygous_sd[rows], 0.08, 0.2)
+    clear = np.abs(alleles.baf[rows] - 0.5) < 0.5 - margin
+    return clear & alleles.markers.polymorphic[rows] & (alleles.heterozygous_sd[rows] > 0)
+
+
+def baf_shift(alleles: Alleles, rows: slice) -> Shift:
+    used = heterozygous(alleles, rows)
+    if not used.any():
+        return Shift(math.nan, 0.0)
+    distance, sd = np.abs(alleles.baf[rows][used] - 0.5), alleles.heterozygous_sd[rows][used]
+    distance = np.minimum(distance, np.median(distance) + 3 * sd)
+    size = math.sqrt(max(np.average(distance**2 - sd**2, weights=sd**-2.0), 0))
+    # Without a shift, distance / sd is half-normal.
+    excess = float(np.mean(distance / sd)) - math.sqrt(2 / math.pi)
+    return Shift(size, excess * math.sqrt(used.sum() / (1 - 2 / math.pi)))
+
+
+def measured(alleles: Alleles, chrom: str, rows: slice, detector: str) -> Segment:
+    """A neutral segment that carries the evidence. Its log2 is against this sample's normal copy number."""
+    normal = int(alleles.normal_copies[rows.start])
+    return Segment(
+        alleles.sample,
+        chrom,
+        *alleles.markers.span(rows),
+        "neutral",
+        log2=alleles.mean_log2(rows)[0] - float(alleles.expected_log2(normal)),
+        baf_shift=baf_shift(alleles, rows).size,
+        n_markers=rows.stop - rows.start,
+        detector=detector,
+        normal_copies=normal,
+    )
+
+
+def explain_shift(alleles: Alleles, rows: slice, shift: float) -> tuple[str, float, float]:
+    """Type, copy number and cell fraction of the one-copy change that gives this shift and fits log2 best."""
+    log2, error = alleles.mean_log2(rows)
+    lost, gained = 4 * shift / (1 + 2 * shift), 4 * shift / (1 - 2 * shift)
+    options = [("loss", 2 - lost, lost), ("cnloh", 2.0, 2 * shift), ("gain", 2 + gained, min(gained, 1.0))]
+    levels = alleles.expected_log2(np.array([copies for _, copies, _ in options]))
+    misfit = (log2 - levels) ** 2 / (error**2 + (LEVEL_DOUBT * np.abs(levels).max() / 2) ** 2 + 1e-9)
+    best, second = np.argsort(misfit)[:2]
+    return (
+        options[best] if misfit[second] - misfit[best] >= TYPE_MARGIN else ("imbalance", math.nan, math.nan)
+    )

@@ -1,0 +1,1 @@
+"""Hidden Markov models of germline copy number, for one person and for trios."""

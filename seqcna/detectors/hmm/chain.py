@@ -1,0 +1,104 @@
+"""A Markov chain whose changes all pass through state 0, the normal one.
+
+Over a distance d, state s is left with probability d / (d + length[s]) and entered with `prevalence[s]` times
+that. A step then costs one operation per state, not one per pair of states.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcna.model import Alleles
+from seqcna.support.kernels import kernel
+
+# Close markers share their artefacts, and far ones still tend to share their state.
+NEAREST, FARTHEST = 1_000, 100_000
+
+
+class Run(NamedTuple):
+    """Markers in one state; the indices count from the start of a stretch."""
+
+    first: int
+    last: int
+    state: int
+
+
+class Stretch(NamedTuple):
+    """Rows of one contig along which nobody's normal copy number changes."""
+
+    chrom: str
+    rows: slice
+    normal_copies: tuple[int, ...]
+
+    def part(self, first: int, last: int) -> slice:
+        return slice(self.rows.start + first, self.rows.start + last)
+
+
+def stretches(*people: Alleles) -> Iterator[Stretch]:
+    """Those in which somebody has copies."""
+    for chrom, rows in people[0].markers.rows.items():
+        copies = np.array([person.normal_copies[rows] for person in people])
+        for first, last, _ in runs(np.cumsum(np.diff(copies, prepend=copies[:, :1]).any(0))):
+            if copies[:, first].any():
+                part = slice(rows.start + first, rows.start + last)
+                yield Stretch(chrom, part, tuple(copies[:, first].tolist()))
+
+
+def runs(path: np.ndarray) -> list[Run]:
+    edges = [0, *(np.flatnonzero(path[1:] != path[:-1]) + 1).tolist(), path.size]
+    return [Run(first, last, int(path[first])) for first, last in pairwise(edges)]
+
+
+def step_lengths(positions: np.ndarray) -> np.ndarray:
+    """The distance that counts before each marker, and after the last."""
+    return np.concatenate(([FARTHEST], np.diff(positions).clip(NEAREST, FARTHEST), [FARTHEST])).astype(float)
+
+
+def log_edges(steps: np.ndarray, first: int, last: int, length: float) -> float:
+    """Log probability of entering and leaving a state at these markers, without its prevalence."""
+    return sum(math.log(steps[at] / (steps[at] + length)) for at in (first, last))
+
+
+@kernel
+def viterbi(
+    likelihoods: np.ndarray,
+    members: np.ndarray,
+    steps: np.ndarray,
+    prevalence: np.ndarray,
+    length: np.ndarray,
+) -> np.ndarray:
+    """The likeliest path. State s emits the product of the rows members[s] of `likelihoods`.
+
+    Staying normal is given probability 1. Each state remembers only where it was entered.
+    """
+    count, size = likelihoods.shape[1], len(members)
+    score, leave, since = np.zeros(size), np.ones(size), np.zeros(size, np.int32)
+    source, source_since = np.empty(count + 1, np.int32), np.empty(count + 1, np.int32)
+    score[0] = 1.0
+    for at in range(count + 1):
+        best, hub = 0, score[0]
+        for state in range(1, size):
+            leave[state] = steps[at] / (steps[at] + length[state])
+        for state in range(1, size):
+            if score[state] * leave[state] > hub:
+                best, hub = state, score[state] * leave[state]
+        source[at], source_since[at] = best, since[best]
+        if at == count:
+            break
+        scale = 1 / hub
+        for state in range(size):
+            stay = score[state] * scale * (1 - leave[state]) if state else score[0] * scale
+            enter = prevalence[state] * leave[state] if state else 1.0
+            since[state] = at if enter > stay and state != best else since[state]
+            value = stay if state == best else max(stay, enter)
+            for member in range(members.shape[1]):
+                value *= likelihoods[members[state, member], at]
+            score[state] = value
+    path = np.empty(count, np.uint8)
+    while count:
+        path[source_since[count] : count] = source[count]
+        count = source_since[count]
+    return path
