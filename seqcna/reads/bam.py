@@ -1,7 +1,7 @@
 """BAM files as a stream of records. The index is never used to find reads, so any order works."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -19,7 +19,8 @@ from seqcna.support.progress import progress
 MAGIC = b"BAM\1"
 MAX_HEADER = 1 << 28  # bytes
 
-Records = tuple[np.ndarray, np.ndarray]  # inflated bytes, and the offset of each whole record in them
+# Inflated bytes, and the offset of each whole record in them. The next batch may overwrite the bytes.
+Records = tuple[np.ndarray, np.ndarray]
 
 
 @contextmanager
@@ -91,29 +92,34 @@ def split_header(
 
 
 def split_records(pieces: Iterator[np.ndarray]) -> Iterator[Records]:
-    """Cut an inflated BAM, which comes in pieces of any size, into batches of checked records."""
+    """Cut an inflated BAM, which comes in pieces of any size, into batches of checked records.
+
+    Only records that span pieces are copied.
+    """
     from seqcna.reads.records import MIN_RECORD, find_records  # numba is slow to import
 
-    _, contigs, beyond = split_header(pieces)
-    remaining: Iterable[np.ndarray] = chain([np.frombuffer(beyond, np.uint8)], pieces)
-    held: list[np.ndarray] = []  # the parts of an unfinished record
-    missing = 0
-    for piece in remaining:
-        held.append(piece)
-        missing -= piece.size
-        if missing > 0:
-            continue
-        data = piece if len(held) == 1 else np.concatenate(held)
+    def checked(data: np.ndarray) -> tuple[np.ndarray, int]:
         offsets = np.empty(data.size // MIN_RECORD, np.int64)
         found, end = find_records(data, len(contigs), offsets)
         if found < 0:
             raise DamageError("a record has impossible fields")
-        yield data, offsets[:found]
-        rest = data[end:]
-        held = [rest] if rest.size else []
-        # The size of a shorter rest has not been checked yet.
-        missing = (
-            4 + int.from_bytes(rest[:4].tobytes(), "little") - rest.size if rest.size >= MIN_RECORD else 0
-        )
+        return offsets[:found], end
+
+    _, contigs, beyond = split_header(pieces)
+    held = bytearray()  # the start of an unfinished record
+    for piece in chain([np.frombuffer(beyond, np.uint8)], pieces):
+        while held and piece.size:
+            # The size field is trusted only after the fixed fields have been checked.
+            wanted = MIN_RECORD if len(held) < MIN_RECORD else 4 + int.from_bytes(held[:4], "little")
+            taken, piece = np.split(piece, [wanted - len(held)])
+            held += taken.data
+            offsets, end = checked(np.frombuffer(held, np.uint8))
+            if end:
+                yield np.frombuffer(held, np.uint8), offsets
+                held = bytearray()
+        if piece.size:
+            offsets, end = checked(piece)
+            yield piece, offsets
+            held = bytearray(piece[end:])
     if held:
         raise DamageError("it ends inside a record")

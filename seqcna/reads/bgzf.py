@@ -1,7 +1,9 @@
 """BGZF, the blocked gzip around a BAM (SAM specification, section 4.1), inflated on threads."""
 
 import struct
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from typing import IO
 
 import deflate
@@ -12,7 +14,7 @@ from seqcna.support.threads import ordered_map
 END_MARKER = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 GZIP_WITH_EXTRA_FIELD = END_MARKER[:4]
 MAX_BLOCK = 1 << 16  # bytes, deflated or inflated
-BATCH = 1 << 22  # inflated bytes a task; smaller ones cost more in page faults and hand-overs
+BATCH = 1 << 22  # inflated bytes a task; smaller ones cost more in hand-overs
 READ_SIZE = 1 << 18
 MAX_THREADS = 16  # one thread walks the records, and cannot keep up with more
 
@@ -26,8 +28,20 @@ class DamageError(Exception):
 def inflate(
     file: IO[bytes], threads: int = 1, advance: Callable[[float], None] = lambda size: None
 ) -> Generator[np.ndarray, None, None]:
-    """The file's content in order, in pieces of bounded size, with every CRC-32 and length verified."""
-    yield from ordered_map(_inflate_batch, _batches(file, advance), min(threads, MAX_THREADS))
+    """The file's content in order, in pieces of bounded size, with every CRC-32 and length verified.
+
+    A piece is overwritten once the next is asked for: fresh memory would cost a page fault every 4 kB.
+    """
+    spare: deque[np.ndarray] = deque()
+    tasks = (
+        (blocks, spare.pop() if spare else np.empty(BATCH + MAX_BLOCK, np.uint8))
+        for blocks in _batches(file, advance)
+    )
+    filled = ordered_map(_inflate_batch, tasks, min(threads, MAX_THREADS))
+    with closing(filled):  # type: ignore[type-var]
+        for buffer, size in filled:
+            yield buffer[:size]
+            spare.append(buffer)
 
 
 def inflate_singly(file: IO[bytes]) -> Iterator[bytearray]:
@@ -46,16 +60,16 @@ def _inflate_block(block: Block) -> bytearray:
         raise DamageError("a compressed block fails its checksum") from error
 
 
-def _inflate_batch(blocks: list[Block]) -> np.ndarray:
-    batch = np.empty(sum(size for _, size in blocks), np.uint8)
-    view, filled = batch.data, 0
+def _inflate_batch(task: tuple[list[Block], np.ndarray]) -> tuple[np.ndarray, int]:
+    blocks, buffer = task
+    view, filled = buffer.data, 0
     for block in blocks:
         content = _inflate_block(block)
         if len(content) != block[1]:
             raise DamageError("a compressed block has the wrong length")
         view[filled : filled + len(content)] = content
         filled += len(content)
-    return batch
+    return buffer, filled
 
 
 def _batches(file: IO[bytes], advance: Callable[[float], None]) -> Iterator[list[Block]]:
