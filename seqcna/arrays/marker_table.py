@@ -24,7 +24,8 @@ class MarkerTable:
     """Columns of equal length, in file order. A column that the file lacks is None.
 
     `names` are UTF-8 bytes, and `other_names` further columns that a report may use in their place.
-    `positions` are 1-based, and 0 where unknown. `bases` has two columns of type S1. The rest is as in Markers.
+    `positions` are 1-based, and 0 where unknown. `bases` has two columns of type S1.
+    The rest is as in Markers.
     """
 
     names: np.ndarray
@@ -101,8 +102,8 @@ def _join(own: MarkerTable, annotation: MarkerTable) -> np.ndarray:
             names[0].decode(errors="replace") for names in (own.names[best < 0], annotation.names)
         )
         raise InputError(
-            f"only {matched:,} of {len(own):,} markers are in the marker file: it lacks {ours!r}, and has names "
-            f"such as {theirs!r}; give --markers the file for this array"
+            f"only {matched:,} of {len(own):,} markers are in the marker file: it lacks {ours!r}, "
+            f"and has names such as {theirs!r}; give --markers the file for this array"
         )
     return best
 
@@ -130,7 +131,7 @@ def _rows_by_name(wanted: np.ndarray, names: np.ndarray, table: MarkerTable) -> 
 def _places(
     own: MarkerTable, annotation: MarkerTable | None, joined: np.ndarray
 ) -> tuple[Labels, np.ndarray, int]:
-    """All from one file, since the two may be on different builds. The count is of markers not found."""
+    """All from one file, since the two may be on different builds. Also counts the markers not found."""
     if own.chroms is not None and own.positions is not None and own.positions.any():
         return own.chroms, own.positions, 0
     if annotation is None or annotation.chroms is None or annotation.positions is None:
@@ -143,7 +144,7 @@ def _places(
 
 
 def _by_contig(chroms: Labels, positions: np.ndarray, names: np.ndarray) -> tuple[dict[str, np.ndarray], int]:
-    """The sorted rows of each canonical contig, and the number of rows without a place."""
+    """The sorted rows of each canonical contig, and how many rows have no place."""
     contigs = sorted({canonical(name) for name in chroms.names} - _UNPLACED)
     numbers = {name: number for number, name in enumerate(contigs)}
     codes = np.array([numbers.get(canonical(name), -1) for name in chroms.names], np.int64)[chroms.codes]
@@ -197,9 +198,10 @@ def _attributes(
     for field, unknown in (("b_frequency", np.nan), ("gc", np.nan), ("bases", b"")):
         if (values := getattr(own, field)) is not None:
             columns[field] = values[rows]
-        elif (values := getattr(annotation, field, None)) is not None:
-            # A marker file's B is the array's, which need not be a VCF's ALT.
-            if field == "gc" or own.coding == "A/B":
-                columns[field] = values[joined]
-                columns[field][joined < 0] = unknown
+        # A marker file's B is the array's, which need not be a VCF's ALT.
+        elif (field == "gc" or own.coding == "A/B") and (
+            values := getattr(annotation, field, None)
+        ) is not None:
+            columns[field] = values[joined]
+            columns[field][joined < 0] = unknown
     return columns
