@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from seqcna.depth.pool import Pool, read_pool
     from seqcna.mappability.tracks import read_intervals, read_mask
     from seqcna.model import Counts, Genome, InputError, Mask, Segment, Segments, UsageError
+    from seqcna.pipeline.arrays import array
     from seqcna.pipeline.calling import call
     from seqcna.pipeline.counting import count
     from seqcna.pipeline.genomes.pooling import pool
@@ -22,6 +23,7 @@ _MODULES = {
     "depth.pool": ("Pool", "read_pool"),
     "mappability.tracks": ("read_intervals", "read_mask"),
     "model": ("Counts", "Genome", "InputError", "Mask", "Segment", "Segments", "UsageError"),
+    "pipeline.arrays": ("array",),
     "pipeline.calling": ("call",),
     "pipeline.counting": ("count",),
     "pipeline.genomes.pooling": ("pool",),
@@ -39,6 +41,7 @@ __all__ = [
     "Segments",
     "UsageError",
     "__version__",
+    "array",
     "call",
     "count",
     "pool",

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from seqcna.commands import burden, demo, genomes, mappability
+from seqcna.commands import arrays, burden, demo, genomes, mappability
 from seqcna.version import __version__
 
 logger = logging.getLogger("seqcna")
@@ -29,6 +29,7 @@ for command in (
     genomes.pool,
     genomes.segment,
     mappability.mappability,
+    arrays.array,
     burden.burden,
 ):
     app.command()(command)

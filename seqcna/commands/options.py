@@ -25,3 +25,4 @@ Exclude = Annotated[list[Path] | None, Option(metavar="BED", help="Intervals to 
 MappingQuality = Annotated[
     int | None, Option(metavar="N", help="Reads below this mapping quality do not count. Default: 20.")
 ]
+Pedigree = Annotated[Path | None, Option(metavar="PED", help="PLINK .ped or .fam, or a table with a header.")]

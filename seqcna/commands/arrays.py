@@ -1,0 +1,56 @@
+"""The SNP-array commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from seqcna.commands import options
+
+
+def array(
+    reports: Annotated[
+        list[Path], Argument(metavar="REPORT...", help="Final reports or other signal files.")
+    ],
+    output: options.OutputFolder,
+    markers: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Positions by marker name: SNP_Map, manifest, PFB or a table."),
+    ] = None,
+    pedigree: options.Pedigree = None,
+    detector: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="hmm, hmm-posterior, hmm-joint or cbs. Repeatable. Default: all that add."
+        ),
+    ] = None,
+    sample: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Call only this sample; the others still inform. Repeatable."),
+    ] = None,
+    method: options.Method = options.MethodName.default,
+    reference: options.Reference = None,
+    build: Annotated[
+        str | None, Option(metavar="NAME", help="NCBI36, GRCh37 or GRCh38. Default: inferred.")
+    ] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Find copy-number changes and allelic imbalance in SNP arrays.
+
+    Example: seqcna array FinalReport.txt --markers SNP_Map.txt --pedigree families.ped -o out
+    """
+    from seqcna.pipeline import arrays
+
+    result = arrays.array(
+        reports,
+        out=output,
+        markers=markers,
+        pedigree=pedigree,
+        detectors=detector or (),
+        samples=sample or (),
+        method=method.value,
+        reference=reference,
+        build=build,
+        threads=threads,
+    )
+    raise Exit(1 if result.failures else 0)

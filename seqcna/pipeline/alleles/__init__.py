@@ -1,0 +1,1 @@
+"""Running detectors on Alleles, whether they came from arrays or from reads."""

@@ -1,0 +1,72 @@
+"""A cohort with its pedigree and settings: what any allele detector may ask for."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any
+
+from seqcna.alleles.family import FamilyCheck, check_family
+from seqcna.alleles.pedigree_file import read_pedigree
+from seqcna.model import Alleles, Cohort, InputError, Pedigree
+from seqcna.support.files import StrPath
+
+logger = logging.getLogger(__name__)
+
+
+def open_pedigree(pedigree: Pedigree | StrPath | None) -> Pedigree:
+    return (
+        pedigree
+        if isinstance(pedigree, Pedigree)
+        else Pedigree()
+        if pedigree is None
+        else read_pedigree(pedigree)
+    )
+
+
+@dataclass(eq=False)
+class Study:
+    """`shared` keeps what a detector works out once for several samples."""
+
+    cohort: Cohort
+    pedigree: Pedigree
+    published: bool
+    threads: int
+    shared: dict[object, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.load: Callable[[str], Alleles] = lru_cache(4)(self.cohort.load)
+        self.check: Callable[[str], FamilyCheck | None] = cache(self._check)
+        self._present = set(self.cohort.samples)
+        self._children: dict[str, list[str]] = {}
+        for sample in self.cohort.samples:
+            for parent in self.listed_parents(sample).values():
+                self._children.setdefault(parent, []).append(sample)
+        everyone = [*self.cohort.samples, *self.cohort.failures]
+        if self.pedigree.people and not any(name in self.pedigree.people for name in everyone):
+            raise InputError(
+                f"the pedigree ({next(iter(self.pedigree.people))}, ...) names none of the samples "
+                f"({everyone[0]}, ...); use the same IDs in both"
+            )
+
+    def listed_parents(self, sample: str) -> dict[str, str]:
+        """The pedigree's parents that are in the cohort, by role."""
+        return {role: name for role, name in self.pedigree.parents(sample).items() if name in self._present}
+
+    def children(self, sample: str) -> list[str]:
+        return self._children.get(sample, [])
+
+    def parents(self, sample: str) -> dict[str, Alleles]:
+        """The parents that the genotypes bear out. If one is wrong, neither is used."""
+        check = self.check(sample)
+        if check is None or check.problem:
+            return {}
+        return {role: self.load(name) for role, name in self.listed_parents(sample).items()}
+
+    def _check(self, sample: str) -> FamilyCheck | None:
+        if not (names := self.listed_parents(sample)):
+            return None
+        check = check_family(self.load(sample), {role: self.load(name) for role, name in names.items()})
+        if check.problem:
+            logger.warning("%s gets no calls of origin: %s", sample, check.problem)
+        return check

@@ -1,0 +1,117 @@
+"""`seqcna array`: SNP-array reports in, calls out."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from seqcna.arrays.normalise import normalise
+from seqcna.arrays.reading import read_batch
+from seqcna.model import Cohort, Markers, Pedigree, SampleResult, UsageError
+from seqcna.output.rawcnv import append_rawcnv
+from seqcna.output.writer import ResultWriter
+from seqcna.pipeline.alleles.detectors import choose, require_known
+from seqcna.pipeline.alleles.sample import analyse
+from seqcna.pipeline.alleles.study import Study, open_pedigree
+from seqcna.pipeline.arguments import Method, is_published, label, listed
+from seqcna.pipeline.result import Result, attempt, collect, output_folder
+from seqcna.reads.fasta import base_lookup, read_gc
+from seqcna.support.arrays import quotient, smoothed
+from seqcna.support.files import StrPath
+from seqcna.support.progress import progress
+from seqcna.support.threads import thread_count
+
+logger = logging.getLogger(__name__)
+
+GC_BIN, GC_BINS = 10_000, 21  # waves follow the GC content of some hundred kb
+
+
+def array(
+    reports: StrPath | Iterable[StrPath],
+    *,
+    out: StrPath | None = None,
+    markers: StrPath | None = None,
+    pedigree: Pedigree | StrPath | None = None,
+    detectors: str | Iterable[str] = (),
+    samples: str | Iterable[str] = (),
+    method: Method = "default",
+    reference: StrPath | None = None,
+    build: str | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Call the samples of final reports, and write the folder `out` if it is given.
+
+    `samples` names those to call; the others still serve as parents and as the batch.
+    """
+    reports, detectors, samples = listed(reports), listed(detectors), listed(samples)
+    if not reports:
+        raise UsageError("give at least one report")
+    published, threads = is_published(method), thread_count(threads)
+    require_known(detectors)
+    files = {"markers": markers, "pedigree": pedigree, "reference": reference}
+    inputs = {"reports": list(map(label, reports)), **{name: label(item) for name, item in files.items()}}
+    families = open_pedigree(pedigree)
+    with (
+        base_lookup(reference) as base_at,
+        output_folder(out, base_at) as writer,
+        TemporaryDirectory() as scratch,
+    ):
+        batch = read_batch(reports, Path(scratch), markers, build, threads)
+        for reason, count in batch.dropped.items():
+            logger.info("left out %s markers: %s", f"{count:,}", reason)
+        if reference is not None:
+            batch = replace(batch, markers=_with_gc(batch.markers, reference))
+        sexes = {name: person.sex for name, person in families.people.items() if person.sex}
+        study = Study(normalise(batch, Path(scratch), sexes, threads), families, published, threads)
+        wanted = _wanted(samples, study.cohort)
+        chosen = choose(detectors, study, [name for name in wanted if name not in study.cohort.failures])
+        if writer:
+            writer.expect(wanted)
+        recognised = batch.markers.genome.build
+        run = {
+            "command": "array",
+            "inputs": inputs,
+            "parameters": {"method": method, "detectors": chosen, "build": recognised and recognised.name},
+            "markers": {"used": len(batch.markers), "dropped": dict(batch.dropped)},
+        }
+        return collect(_results(study, wanted, chosen, writer), writer, run)
+
+
+def _with_gc(markers: Markers, reference: StrPath) -> Markers:
+    genome, percentages = read_gc(reference, GC_BIN)
+    genome.require_same_build(markers.genome, str(reference), "the markers")
+    gc = np.full(len(markers), np.nan, np.float32)
+    for chrom, rows in markers.rows.items():
+        if name := genome.find(chrom):
+            known, window = percentages[name] <= 100, np.ones(GC_BINS)
+            shares = quotient(
+                smoothed(percentages[name] * known, window), 100 * smoothed(known, window), np.nan
+            )
+            gc[rows] = shares[np.minimum(markers.positions[rows] // GC_BIN, shares.size - 1)]
+    return replace(markers, gc=gc)
+
+
+def _wanted(samples: Sequence[str], cohort: Cohort) -> list[str]:
+    everyone = dict.fromkeys([*cohort.samples, *cohort.failures])
+    if unknown := [name for name in samples if name not in everyone]:
+        raise UsageError(f"no sample is named {unknown[0]!r}; the input has {', '.join(list(everyone)[:5])}")
+    return list(dict.fromkeys(samples or everyone))
+
+
+def _results(
+    study: Study, samples: Sequence[str], detectors: Sequence[str], writer: ResultWriter | None
+) -> Iterator[SampleResult]:
+    with progress("calling", len(samples)) as advance:
+        for sample in samples:
+            if failure := study.cohort.failures.get(sample):
+                yield SampleResult(sample, qc=study.cohort.qc.get(sample, {}), failure=failure)
+            else:
+                result = attempt(sample, partial(analyse, study, sample, detectors))
+                if writer:
+                    append_rawcnv(writer.stage("calls.rawcnv"), result.calls, study.cohort.markers)
+                yield result
+            advance(1)
