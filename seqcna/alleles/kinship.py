@@ -4,6 +4,8 @@ The KING-robust coefficient of a pair needs no allele frequencies, so neither an
 batch changes it: 0.5 for one person, 0.25 for parent and child, and 0 or less for strangers.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from seqcna.alleles.noise import thinned
@@ -32,7 +34,16 @@ def kinship(genotypes: np.ndarray) -> np.ndarray:
     return quotient(shared, totals + totals.T, otherwise=0.5)  # with nothing to compare, assume the worst
 
 
-def related(genotypes: np.ndarray) -> np.ndarray:
-    """Pairs as close as cousins; with few markers, as close as can be told from chance."""
-    threshold = np.clip(3 / np.sqrt(max(genotypes.shape[1], 1)), THIRD_DEGREE, 0.1)
-    return (kinship(genotypes) > threshold) | np.eye(len(genotypes), dtype=bool)
+def relative_groups(genotypes: Mapping[str, np.ndarray]) -> dict[frozenset[str], list[str]]:
+    """Each set of relatives, with the samples that have just that set; a sample is its own relative.
+
+    Cousins count; with few markers, only those as close as can be told from chance.
+    """
+    samples, matrix = list(genotypes), np.array(list(genotypes.values()))
+    close = kinship(matrix) > np.clip(3 / np.sqrt(max(matrix.shape[1], 1)), THIRD_DEGREE, 0.1)
+    groups: dict[frozenset[str], list[str]] = {}
+    for sample, row in zip(samples, close, strict=True):
+        groups.setdefault(frozenset([sample, *(samples[at] for at in np.flatnonzero(row))]), []).append(
+            sample
+        )
+    return groups

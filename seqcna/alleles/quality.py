@@ -1,15 +1,14 @@
 """A sample's figures of quality, and what they forbid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.alleles.noise import thinned
 from seqcna.model import Sex
 
 MAX_CONTAMINATION = 0.025
 MAX_DYE_BIAS = 0.1
-MAX_WAVINESS = 0.12
+MAX_WAVINESS = 0.15
 LOW_CALL_RATE, HOPELESS_CALL_RATE = 0.95, 0.7
 HIGH_LRR_SD, HOPELESS_LRR_SD = 0.35, 0.7
 HOPELESS_BAF_SD = 0.13
@@ -18,7 +17,11 @@ LEAST_HOMOZYGOTES = 200
 
 @dataclass
 class Quality:
-    """The columns of qc.tsv. `dye_bias` is the heterozygotes' BAF less 0.5, before correction."""
+    """The columns of qc.tsv.
+
+    `call_rate` is over the balanced autosomes, since split bands lose their calls in a sound sample.
+    `dye_bias` is the heterozygotes' BAF less 0.5, before correction. `waviness` is what correction leaves.
+    """
 
     call_rate: float
     lrr_sd: float
@@ -41,6 +44,13 @@ class Quality:
         )
         return "; ".join(text for failed, text in checks if failed)
 
+    @property
+    def exemplary(self) -> bool:
+        """Whether other samples may learn from this one."""
+        # Slight contamination only adds noise, and takes the batch's frequencies to measure well.
+        sound = not replace(self, contamination=0).flaw and self.contamination < 0.2
+        return sound and self.call_rate >= 0.9 and self.lrr_sd <= HIGH_LRR_SD
+
     def row(self, stated_sex: Sex | None) -> dict[str, str | int | float | None]:
         checks = (
             (self.flaw, self.flaw),
@@ -52,6 +62,11 @@ class Quality:
             name: round(each, 4) if isinstance(each, float) else each for name, each in vars(self).items()
         }
         return {**figures, "flags": "; ".join(text for failed, text in checks if failed)}
+
+
+def waviness(wave_sd: float, wave_length: float) -> float:
+    """The SD that waves give to the mean log2 of a megabase."""
+    return float(wave_sd * (1 + 1e6 / wave_length) ** -0.25)
 
 
 def hopeless(call_rate: float, lrr_sd: float, baf_sd: float) -> str:
@@ -73,24 +88,22 @@ def contamination(baf: np.ndarray, b_frequency: np.ndarray | None, heterozygous_
     """
     estimates = []
     for side in (0, 1):
-        inwards = np.abs(thinned(baf, 100_000) - side)
+        inwards = np.abs(baf - side)
         homozygous = inwards < 0.25
         if homozygous.sum() < LEAST_HOMOZYGOTES:
             return 0.0
         shifts = inwards[homozygous]
-        excess = np.quantile(shifts, 0.8) ** 2 - (0.6 * heterozygous_sd) ** 2
-        estimate = 2 * max(float(excess), 0) ** 0.5
-        if b_frequency is not None:
-            other = np.abs(thinned(b_frequency, 100_000)[homozygous] - side)
-            estimate = max(estimate, _least_slope(other, shifts))
-        estimates.append(estimate)
+        slope = None if b_frequency is None else _least_slope(np.abs(b_frequency[homozygous] - side), shifts)
+        # Given a slope, the spread need only catch a shift of most homozygotes.
+        excess = np.quantile(shifts, 0.8 if slope is None else 0.5) ** 2 - (0.6 * heterozygous_sd) ** 2
+        estimates.append(max(2 * max(float(excess), 0) ** 0.5, slope or 0))
     return min(estimates)
 
 
-def _least_slope(x: np.ndarray, y: np.ndarray) -> float:
-    """The regression slope, less two standard errors."""
+def _least_slope(x: np.ndarray, y: np.ndarray) -> float | None:
+    """The regression slope, less two standard errors; None if `x` says too little."""
     known = np.isfinite(x)
     if known.sum() < LEAST_HOMOZYGOTES or not x[known].std() > 0.01:
-        return 0.0
+        return None
     x, y = x[known] - x[known].mean(), y[known]
     return float(x @ y / (x @ x) - 2 * y.std() / np.sqrt(x @ x))

@@ -1,17 +1,17 @@
 """What can be corrected and measured in one array alone."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from seqcna.alleles.batch import Single
 from seqcna.alleles.noise import LEAST_SD, kept, measure_waves, neighbour_sd, thinned
-from seqcna.alleles.quality import Quality, contamination, hopeless
+from seqcna.alleles.quality import Quality, contamination, hopeless, waviness
 from seqcna.arrays import bands, sex
 from seqcna.arrays.bands import Bands, Blocks
 from seqcna.arrays.signals import Signals
 from seqcna.model import NO_CALL, Alleles, InputError, Markers, Sex
 from seqcna.support.arrays import quotient
 
+TWO_COPY_WIDENING = 1.4  # two copies give a wider band than four
 LEVEL_REACH = 0.08  # blocks whose LRR differs by less have the same copies
 
 
@@ -31,55 +31,44 @@ class Design:
             self.gc = np.nan_to_num(markers.gc - np.nanmean(markers.gc)).astype(np.float32)
 
 
-class Single(NamedTuple):
-    """`normal` marks the autosomal blocks that are balanced at two copies, or the nearest to that."""
-
-    alleles: Alleles
-    quality: Quality
-    normal: np.ndarray
-
-
 def normalise_alone(design: Design, sample: str, signals: Signals, stated_sex: Sex | None) -> Single:
     """Raises InputError for a sample that is too poor to call."""
     markers = design.markers
     baf, lrr = _cleaned(design, sample, signals)
-    centre, balanced = _balance(design, baf)
+    # Where homozygotes are noisy, only their calls keep them out of the heterozygous band.
+    homozygous = signals.genotype is not None and (signals.genotype & 1) == 0
+    banded = np.where(homozygous, np.rint(baf), baf)
+    centre, balanced, unsplit = _balance(design, banded)
     baf = bands.without_dye_bias(baf, centre)
     genotype = bands.call_genotypes(baf) if signals.genotype is None else signals.genotype.copy()
     genotype[design.intensity_only] = NO_CALL
-    steady = balanced & design.autosomal
-    if not steady.any():
-        steady = design.autosomal
-    shares = thinned(baf[steady], 100_000)
-    middle = bands.intermediate(shares)
-    heterozygous_sd = max(bands.band_sd(shares[middle] - 0.5), LEAST_SD)
-    lrr_sd = neighbour_sd(lrr[steady])
-    # Split bands lose their calls in a sound sample, so only balanced markers can condemn one.
-    usable = _share((genotype != NO_CALL) & np.isfinite(lrr), steady & markers.polymorphic)
-    if reason := hopeless(usable, lrr_sd, heterozygous_sd):
+    steady = balanced & design.autosomal if balanced.any() else design.autosomal
+    rows = thinned(np.flatnonzero(steady), 100_000)
+    middle = bands.intermediate(banded[rows])
+    heterozygous_sd = max(bands.band_sd(baf[rows][middle] - 0.5), LEAST_SD)
+    lrr_sd = neighbour_sd(lrr[rows])
+    call_rate = _share((genotype != NO_CALL) & np.isfinite(lrr), steady & markers.polymorphic)
+    if reason := hopeless(call_rate, lrr_sd, heterozygous_sd):
         raise InputError(f"{sample} is too poor to call: {reason}; repeat the array")
 
-    normal = _level_out(design, lrr, baf, steady, lrr_sd)
-    x, y = _place_sex_chromosomes(design, lrr, baf, balanced, float(middle.mean()), heterozygous_sd)
-    found_sex = sex.infer_sex(x, y) or stated_sex
-    lrr_sd = neighbour_sd(lrr[normal])
+    _remove_dye_and_gc(design, lrr, baf, steady, lrr_sd)
+    normal = _centre(design.blocks, lrr, steady, steady | unsplit, lrr_sd)
+    lrr_sd = neighbour_sd(np.compress(normal, lrr))
     waves = measure_waves(markers, lrr, normal, lrr_sd)
-    frequency = None if markers.b_frequency is None else markers.b_frequency[steady]
+    autosomes = sex.Autosomes(float(middle.mean()), heterozygous_sd, waviness(*waves))
+    on_x = bands.without_dye_bias(banded[design.x], centre)
+    x, y = _place_sex_chromosomes(design, lrr, on_x, balanced, autosomes, stated_sex)
+    frequency = None if markers.b_frequency is None else markers.b_frequency[rows]
+    foreign = contamination(baf[rows], frequency, heterozygous_sd) if balanced.any() else 0.0
     quality = Quality(
-        _share(genotype != NO_CALL, design.autosomal & markers.polymorphic),
-        lrr_sd,
-        heterozygous_sd,
-        centre - 0.5,
-        waves[0],
-        contamination(baf[steady], frequency, heterozygous_sd) if balanced.any() else 0.0,
-        found_sex,
-        x.copies,
-        y.copies,
-    )
-    sds = [np.full(len(markers), sd, np.float32) for sd in (heterozygous_sd, _homozygous_sd(shares), lrr_sd)]
+        call_rate, lrr_sd, heterozygous_sd, centre - 0.5, autosomes.waviness, foreign,
+        sex.infer_sex(x, y, stated_sex), x.copies, y.copies,
+    )  # fmt: skip
+    sds = [np.full(baf.size, sd, np.float32) for sd in (heterozygous_sd, _homozygous_sd(baf[rows]), lrr_sd)]
+    counts = None if signals.a is None or signals.b is None else np.array([signals.a, signals.b]).T
     alleles = Alleles(
         sample, markers, genotype, baf, sds[0], sds[1], lrr, sds[2], design.b_frequency,
-        sex.LOG2_SCALE, *waves, found_sex, quality.flaw,
+        sex.LOG2_SCALE, *waves, quality.sex, quality.flaw, signals.phase, counts,
     )  # fmt: skip
     return Single(alleles, quality, normal)
 
@@ -97,17 +86,19 @@ def _cleaned(design: Design, sample: str, signals: Signals) -> tuple[np.ndarray,
     return baf, lrr
 
 
-def _balance(design: Design, baf: np.ndarray) -> tuple[float, np.ndarray]:
-    """The BAF of a balanced heterozygote, and the markers whose block has the narrowest band."""
+def _balance(design: Design, baf: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """A balanced heterozygote's BAF; markers in the narrowest bands; autosomal ones in nearly as narrow."""
     blocks = design.blocks
     middle = bands.intermediate(baf) & design.autosomal
     rough = bands.band_centre(thinned(baf)[thinned(middle)])
     measured = Bands.measure(baf, blocks, rough)
     among = measured.present & design.autosomal[blocks.starts]
     if not among.any():
-        return rough, np.zeros(baf.size, bool)
-    balanced = blocks.spread(measured.within(measured.narrowest(among)))
-    return bands.band_centre(np.compress(middle & balanced, baf)), balanced
+        return rough, np.zeros(baf.size, bool), design.autosomal
+    width = measured.narrowest(among)
+    balanced = blocks.spread(measured.within(width))
+    unsplit = blocks.spread(measured.within(TWO_COPY_WIDENING * width) & among)
+    return bands.band_centre(np.compress(middle & balanced, baf)), balanced, unsplit
 
 
 def _homozygous_sd(baf: np.ndarray) -> float:
@@ -117,53 +108,61 @@ def _homozygous_sd(baf: np.ndarray) -> float:
     return max(float(np.quantile(inwards, 0.9)) / 1.2816, 2 * LEAST_SD) if inwards.size else bands.TYPICAL_SD
 
 
-def _level_out(design: Design, lrr: np.ndarray, baf: np.ndarray, steady: np.ndarray, sd: float) -> np.ndarray:
-    """Take dye, GC and the offset out of `lrr`, in place. Returns the balanced two-copy markers."""
-    blocks = design.blocks
-    present = steady & np.isfinite(lrr)
-    counts = blocks.sums(present)
-
-    def levels() -> np.ndarray:
-        return quotient(blocks.sums(kept(lrr, present, 1 + 4 * sd)), counts)
-
-    lrr -= np.median(thinned(lrr[present]))
-    # The dyes differ in brightness, so LRR depends on BAF. Fit within blocks, where copies do not change.
+def _remove_dye_and_gc(
+    design: Design, lrr: np.ndarray, baf: np.ndarray, steady: np.ndarray, sd: float
+) -> None:
+    """In place. The dyes differ in brightness, so LRR depends on BAF."""
     shift = kept(baf - np.float32(0.5), np.isfinite(baf), 0.5)
     terms = [shift, shift * shift]
     if design.intensity_only.size:
         terms.append((~design.markers.polymorphic).astype(np.float32))
     if design.gc is not None:
         terms += [design.gc, design.gc * design.gc]
-    rows = thinned(np.flatnonzero(present), 60_000)
-    block = np.searchsorted(blocks.starts, rows, "right") - 1
-    means = [quotient(blocks.sums(term * present), counts) for term in terms]
-    local = np.array([term[rows] - mean[block] for term, mean in zip(terms, means, strict=True)], np.float64)
-    residual = (lrr[rows] - levels()[block]).clip(-5 * sd, 5 * sd)
-    for term, slope in zip(terms, np.linalg.lstsq(local @ local.T, local @ residual, 1e-9)[0], strict=True):
+    # The fit is within blocks, where copies do not change.
+    rows = thinned(np.flatnonzero(steady & np.isfinite(lrr)), 60_000)
+    block = np.searchsorted(design.blocks.starts, rows, "right")
+    counts = np.bincount(block).clip(1)
+    own, *others = (each[rows] - (np.bincount(block, each[rows]) / counts)[block] for each in (lrr, *terms))
+    local = np.array(others)
+    slopes = np.linalg.lstsq(local @ local.T, local @ own.clip(-5 * sd, 5 * sd), 1e-9)[0]
+    for term, slope in zip(terms, slopes, strict=True):
         lrr -= np.float32(slope) * term
 
+
+def _centre(
+    blocks: Blocks, lrr: np.ndarray, steady: np.ndarray, unsplit: np.ndarray, sd: float
+) -> np.ndarray:
+    """Put two copies at 0, in place, and return the markers that have them."""
+    present = unsplit & np.isfinite(lrr)
+    lrr -= np.median(thinned(np.compress(present, lrr)))
+    level = quotient(blocks.sums(kept(lrr, present, 1 + 4 * sd)), blocks.sums(present), np.nan)
     # Balanced blocks may hold two copies or four: two is the lowest level that many share.
-    level = levels()
-    centre = np.quantile(level[counts > 0], 0.3, method="nearest")
+    centre = np.nanquantile(level, 0.3, method="nearest")
     for _ in range(10):
-        centre = np.median(level[(counts > 0) & (np.abs(level - centre) <= LEVEL_REACH)].repeat(2)[1:])
+        centre = np.quantile(level[np.abs(level - centre) <= LEVEL_REACH], 0.5, method="nearest")
     lrr -= centre
-    lrr -= (
-        thinned(lrr[present & blocks.spread(np.abs(level - centre) <= LEVEL_REACH)], 200_000)
-        .clip(-3 * sd, 3 * sd)
-        .mean()
-    )
-    return steady & blocks.spread(np.abs(level - centre) <= 3 * LEVEL_REACH)
+    near = blocks.spread(np.abs(level - centre) <= LEVEL_REACH)
+    chosen = steady if (near & steady).any() else unsplit
+    lrr -= np.compress(near & chosen & present, lrr).clip(-3 * sd, 3 * sd).mean()
+    return chosen & blocks.spread(np.abs(level - centre) <= 3 * LEVEL_REACH)
 
 
 def _place_sex_chromosomes(
-    design: Design, lrr: np.ndarray, baf: np.ndarray, balanced: np.ndarray, heterozygosity: float, sd: float
+    design: Design,
+    lrr: np.ndarray,
+    x_baf: np.ndarray,
+    balanced: np.ndarray,
+    autosomes: sex.Autosomes,
+    stated: Sex | None,
 ) -> tuple[sex.SexChromosome, sex.SexChromosome]:
     """Measure X and Y, and shift their `lrr` in place."""
-    on_x = (baf[design.x], lrr[design.x], balanced[design.x], heterozygosity, sd)
-    y = sex.measure_y(lrr[design.y], sex.measure_x(*on_x, has_y=False).level)
-    x = sex.measure_x(*on_x, has_y=bool(y.copies))
-    # Without a copy number for X, it has no heterozygotes and is as bright as two copies, or has few markers.
-    lrr[design.x] += x.shift if x.copies else -x.level
+    x = sex.measure_x(x_baf, lrr[design.x], balanced[design.x], autosomes)
+    y = sex.measure_y(lrr[design.y], x, autosomes)
+    if x.copies is None and (found := sex.infer_sex(x, y, stated)):
+        assumed = x._replace(copies=1 if found == "male" else 2)
+        lrr[design.x] += assumed.shift
+        x = assumed if y.copies and design.x.size >= sex.LEAST_X_MARKERS else x
+    else:
+        lrr[design.x] += x.shift
     lrr[design.y] += y.shift
     return x, y

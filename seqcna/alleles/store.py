@@ -1,0 +1,44 @@
+"""Samples kept in a scratch folder, so that a batch need not fit in memory."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqcna.model import Alleles
+
+
+class Store:
+    """Arrays by sample and name. Sample names never reach a file name."""
+
+    def __init__(self, scratch: Path, samples: tuple[str, ...]) -> None:
+        scratch.mkdir(parents=True, exist_ok=True)
+        self._folder = Path(tempfile.mkdtemp(prefix="alleles-", dir=scratch))
+        self._numbers = {sample: number for number, sample in enumerate(samples)}
+        self._fields: dict[str, tuple[list[str], dict[str, Any]]] = {}
+
+    def _path(self, sample: str, name: str) -> Path:
+        return self._folder / f"{self._numbers[sample]}.{name}.npy"
+
+    def put(self, sample: str, name: str, values: np.ndarray) -> None:
+        path = self._path(sample, name)
+        path.unlink(missing_ok=True)  # whoever has the old file mapped keeps it
+        np.save(path, values)
+
+    def get(self, sample: str, name: str) -> np.ndarray:
+        """Mapped privately: only what is used is read, and writes stay with the caller."""
+        return np.asarray(np.load(self._path(sample, name), mmap_mode="c"))
+
+    def save(self, alleles: Alleles, unchanged_from: Alleles | None = None) -> None:
+        fields = {name: getattr(alleles, name) for name in Alleles.__dataclass_fields__}
+        arrays = [name for name, value in fields.items() if isinstance(value, np.ndarray)]
+        for name in arrays:
+            values = fields.pop(name)
+            if unchanged_from is None or values is not getattr(unchanged_from, name):
+                self.put(alleles.sample, name, values)
+        self._fields[alleles.sample] = arrays, fields
+
+    def load(self, sample: str) -> Alleles:
+        arrays, fields = self._fields[sample]
+        return Alleles(**fields, **{name: self.get(sample, name) for name in arrays})
