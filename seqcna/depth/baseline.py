@@ -53,7 +53,11 @@ def fit_baseline(
     coverages = read_coverage(counts, territory, has_normals=is_normal or pool is not None)
     shapes = [_shape(part, counts, territory, pool, is_normal) for part in coverages]
     if not any(part.observed[shape > 0].any() for part, shape in zip(coverages, shapes, strict=True)):
-        raise InputError(f"{counts.sample} and the normals have reads in no common place; use other normals")
+        raise InputError(
+            f"{counts.sample} and the normals have reads in no common place; use other normals"
+            if pool
+            else f"{counts.sample} has reads only beside gaps or in repeats; give normals, or a wider mask"
+        )
     length = counts.library.fragment_length if counts.library else 0
     length = min(length or DEFAULT_FRAGMENT_LENGTH, MAX_FRAGMENT_LENGTH)
     bias = fit_bias(coverages, shapes, length)
@@ -67,7 +71,7 @@ def fit_baseline(
     if pool:
         adapt_shapes(coverages, shapes, pool)
     has_y = pool is not None and pool.has_y
-    copies = infer_copies(coverages, shapes, territory.genome, territory.regional, sex, has_y)
+    copies = infer_copies(coverages, shapes, territory.genome, sex, has_y)
     parts = []
     for part, expected, variance in zip(coverages, shapes, variances, strict=True):
         expected *= copies.normal(part.stretch.region, territory.bin_size) * np.float32(copies.level / 2)

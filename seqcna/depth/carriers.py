@@ -13,6 +13,7 @@ from seqcna.model.depth import block_sums
 from seqcna.support.arrays import robust_sd
 
 NEARBY_WINDOWS = 100
+MIN_OWN_CHANGE = 0.25  # log depth that a case must show by itself where most normals change the other way
 
 
 def against_normals(
@@ -40,9 +41,10 @@ def against_normals(
         ]
         pooled = math.log(effect[start:end][usable].mean(dtype=np.float64))
         # Without the pool, the case would look nearer to normal than the normals do.
-        normals_differ = abs(math.log(max(ratio, 1e-3)) + pooled) < abs(pooled) and (
-            carriers["loss" if ratio > 1 else "gain"] > 0
-            or abs(pooled) > (1 + len(pool.samples) / 2) * _usual_effect(effect, start, end)
+        opposite = carriers["loss" if ratio > 1 else "gain"]
+        limit = max(abs(pooled), MIN_OWN_CHANGE * (opposite > len(pool.samples) / 2))
+        normals_differ = abs(math.log(max(ratio, 1e-3)) + pooled) < limit and (
+            opposite > 0 or abs(pooled) > (1 + len(pool.samples) / 2) * _usual_effect(effect, start, end)
         )
         yield replace(
             row, note="; ".join(notes), filter=row.filter or "normals_differ" * bool(normals_differ)

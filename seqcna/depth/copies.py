@@ -1,7 +1,7 @@
 """The depth of two copies, and the copies of X and Y."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -57,23 +57,20 @@ def infer_copies(
     coverages: Sequence[Coverage],
     shapes: Sequence[np.ndarray],
     genome: Genome,
-    regional: bool,
     stated: Sex | None = None,
     normals_have_y: bool = False,
 ) -> Copies:
     """`shapes` hold the relative depth that each bin would have at two copies."""
     if all(part.chrom in ("X", "Y") for part in coverages):
-        regional = True
+        return _without_autosomes(coverages, shapes, genome, stated)
     groups: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {"": [], "X": [], "Y": []}
     for part, shape in zip(coverages, shapes, strict=True):
         group, keep = "", shape > 0
-        if not regional and part.chrom in groups:
+        if part.chrom in groups:
             group = part.chrom
             keep &= ~_pseudoautosomal(genome, part.stretch.region, part.stretch.bin_size)
         groups[group].append((part.observed, shape * keep if group else shape))
     level = centre(_window_ratios(groups[""]))
-    if regional:
-        return Copies(genome, level)
     x_ratios, y_ratios = (_window_ratios(groups[name], level) / level for name in "XY")
     x = 2 * float(np.median(x_ratios)) if x_ratios.size else None
     y = None
@@ -84,6 +81,20 @@ def infer_copies(
         return Copies(genome, level, "female" if y_ratios.size else None)
     male = y >= MALE_Y_COPIES if y is not None else x is not None and x < SINGLE_X_COPIES
     return Copies(genome, level, stated or ("male" if male else "female"), x, y)
+
+
+def _without_autosomes(
+    coverages: Sequence[Coverage], shapes: Sequence[np.ndarray], genome: Genome, stated: Sex | None
+) -> Copies:
+    """Nothing shows the sex, so the usual depth is two copies unless the sample is said to be male."""
+    male = Copies(genome, 1, "male")
+    pairs = [(part.observed, shape) for part, shape in zip(coverages, shapes, strict=True)]
+    if stated == "male":
+        normals = (male.normal(part.stretch.region, part.stretch.bin_size) for part in coverages)
+        halved = [(found, shape * normal / 2) for (found, shape), normal in zip(pairs, normals, strict=True)]
+        if (ratios := _window_ratios(halved)).any():
+            return replace(male, level=centre(ratios))
+    return Copies(genome, centre(_window_ratios(pairs)))
 
 
 def _window_ratios(pairs: list[tuple[np.ndarray, np.ndarray]], level: float | None = None) -> np.ndarray:
@@ -105,9 +116,9 @@ def centre(ratios: np.ndarray) -> float:
 
     The median alone falls between levels, and the commonest level of a tumour is often a gain or a loss.
     """
-    values = np.log(ratios[ratios > 0.1 * np.quantile(ratios, 0.9)])
-    if not values.size:
-        return float(ratios.mean())
+    if not ratios.any():
+        return 0.0
+    values = np.log(ratios[ratios > 0.1 * np.quantile(ratios[ratios > 0], 0.6)])  # without gaps
     width = max(robust_sd(np.diff(values)) / np.sqrt(2), 0.03)
     grid = np.linspace(np.quantile(values, 0.05), np.quantile(values, 0.95), 201)
     density = np.array([np.exp(-0.5 * ((values - point) / width) ** 2).sum() for point in grid])

@@ -12,6 +12,7 @@ from seqcna.support.arrays import robust_sd
 MIN_FRAGMENTS = 100
 WINDOW_FRAGMENTS = 20  # at this mean, a window of a whole genome is all but never empty
 TARGETED_SPREAD = 8  # the 97th percentile of windows over their median; under 2 in whole genomes
+SCATTERED_SHARE = 0.1  # of the highest windows, those after which the depth collapses
 STRAY_SHARE = 0.02  # of the sample's depth: a contig with less holds only misplaced reads
 
 
@@ -64,18 +65,25 @@ def _windows(values: np.ndarray, bin_fragments: float) -> np.ndarray:
 def _is_uneven(values: np.ndarray) -> bool:
     if not values.any():
         return False
-    middle, high = np.quantile(_windows(values, float(values.mean())), [0.5, 0.97])
-    return bool(high >= TARGETED_SPREAD * middle)
+    windows = _windows(values, float(values.mean()))
+    middle, high = np.quantile(windows, [0.5, 0.97])
+    if not middle or high < TARGETED_SPREAD * middle:
+        return not middle
+    # An amplification is as high as a target, but goes on for many windows.
+    following = windows[1:][windows[:-1] >= high]
+    return bool(np.count_nonzero(following < high / 4) > max(SCATTERED_SHARE * following.size, 2))
 
 
 def _sequenced(coverages: list[Coverage], sample: str) -> list[Coverage]:
     totals = np.array([part.observed.sum() for part in coverages], np.float64)
     means = totals / [part.usable.sum() for part in coverages]
     order = np.argsort(means)
-    typical = means[order][np.searchsorted(np.cumsum(totals[order]), totals.sum() / 2)]
+    typical = order[np.searchsorted(np.cumsum(totals[order]), totals.sum() / 2)]
+    # Medians, since one amplification may hold most of the reads.
+    depths = [float(np.median(_windows(part.observed[part.usable], means[typical]))) for part in coverages]
     keep = [
-        part.chrom == "Y" or np.median(_windows(part.observed[part.usable], typical)) >= STRAY_SHARE * typical
-        for part in coverages
+        part.chrom == "Y" or depth > STRAY_SHARE * depths[typical]
+        for part, depth in zip(coverages, depths, strict=True)
     ]
     skipped = (part.stretch.region.chrom for part, kept in zip(coverages, keep, strict=True) if not kept)
     log_skipped(skipped, f"{sample} has no reads on most of each")

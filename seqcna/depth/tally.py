@@ -22,7 +22,8 @@ class _Sums:
 
     def __init__(self, bins: int) -> None:
         self.observed, self.expected = (np.zeros(bins, np.float32) for _ in range(2))
-        self.squares, self.members = (np.zeros(-(-bins // BLOCK)) for _ in range(2))
+        self.squares = np.zeros(-(-bins // BLOCK))
+        self.members = np.zeros(self.squares.size, np.int32)
 
     def add(self, part: Expectation, chosen: np.ndarray, sign: int) -> None:
         observed, expected = part.observed * chosen, part.expected * chosen

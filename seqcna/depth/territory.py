@@ -33,7 +33,7 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class Territory:
-    """`regional` runs normalise within their stretches and take two copies as normal."""
+    """`regional` runs normalise within their stretches."""
 
     genome: Genome
     bin_size: int

@@ -15,6 +15,11 @@ def block_sums(values: np.ndarray, size: int) -> np.ndarray:
     return sums if whole == values.size else np.append(sums, values[whole:].sum(dtype=kind))
 
 
+def level_weight(ratio: np.ndarray | float) -> np.ndarray:
+    """Past twice normal, the baseline's own error outweighs counting noise: more reads add no precision."""
+    return np.divide(ratio > 0, np.maximum(ratio / 2, 1), dtype=np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Depth:
     """Fragments per bin along a region, and how many a normal copy number would give.
@@ -51,11 +56,8 @@ class Depth:
         return Depth(self.region, self.bin_size * factor, *sums)
 
     def at_level(self, ratio: np.ndarray | float) -> "Depth":
-        """With `ratio` times the expectation.
-
-        Past twice normal, the baseline's own error outweighs counting noise, so more reads add no precision.
-        """
-        weight = np.divide(ratio > 0, np.maximum(ratio / 2, 1), dtype=np.float32)
+        """With `ratio` times the expectation."""
+        weight = level_weight(ratio)
         return replace(
             self, observed=self.observed * weight, expected=self.expected * np.float32(ratio * weight)
         )

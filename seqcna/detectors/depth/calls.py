@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.detectors.depth.events import Event
+from seqcna.detectors.depth.events import Event, level_around
 from seqcna.detectors.depth.search import Findings
 from seqcna.detectors.median_filter import adjusted_ratio
 from seqcna.detectors.quality import quality_of_odds
@@ -59,8 +59,7 @@ def describe(findings: Findings, setting: Setting) -> Iterator[tuple[Segment, fl
     others = findings.flat.without([event.span for event in findings.small if event.log_odds > 0])
     for event in findings.small:
         if event.log_odds > LISTED_LOG_ODDS:
-            middle = (event.start + event.end) // 2
-            scale = next((each.ratio for each in called[::-1] if each.start <= middle < each.end), 1.0)
+            scale = level_around(event, called)
             scaled = replace(
                 event,
                 ratio=event.ratio * scale,

@@ -10,11 +10,12 @@ from seqcna.detectors.depth.ends import End, bin_scores
 from seqcna.detectors.depth.events import Event, log_bayes_factor, ratio_error
 from seqcna.detectors.depth.junctions import Junction
 from seqcna.detectors.depth.noise import Noise
-from seqcna.detectors.depth.scan import MIN_WIDTH
+from seqcna.detectors.depth.scan import HOLDER_LOG_ODDS, weighed
 from seqcna.detectors.depth.search import Findings
 from seqcna.model import Depth
 
 MAX_COST = 10  # log likelihood that a candidate may lose by taking a junction's ends
+MIN_WIDTH = 3  # bins; in fewer, depth cannot agree or disagree
 MAX_ALONE = 1000  # bins; depth finds any longer event by itself
 MIN_OVERLAP = 0.2
 
@@ -54,7 +55,22 @@ def confirmed(
             alone = _judged(junction, rest, 1.0, blur, noise) if end - start <= MAX_ALONE else None
             if alone and not any(each.start < end and start < each.end for each in added):
                 added.append(alone)
-    return replace(findings, levels=levels, small=small + added)
+    return replace(findings, levels=levels, small=_within_holders(small + added, findings.flat, noise))
+
+
+def _within_holders(events: list[Event], flat: Depth, noise: Noise) -> list[Event]:
+    """A junction may stretch an event over other candidates, which must then stand out from its level."""
+    holders = [each for each in events if each.junction and each.log_odds > HOLDER_LOG_ODDS]
+    holders.sort(key=lambda each: each.end - each.start)
+    starts, ends = np.array([each.span for each in holders]).reshape(-1, 2).T
+    judged = []
+    for event in events:
+        middle, length = (event.start + event.end) / 2, event.end - event.start
+        around = np.flatnonzero((starts < middle) & (middle < ends) & (ends - starts > length))
+        if around.size and event.junction is None and event.background == 1:
+            event = weighed(event, flat.sums(*event.span)[1], holders[around[0]].ratio, noise, flat.bin_size)
+        judged.append(event)
+    return judged
 
 
 def _fits(event: Event, junction: Junction, depth: Depth, blur: int, noise: Noise) -> bool:

@@ -1,7 +1,7 @@
 """A candidate event in bins, and the odds that it is real."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -49,6 +49,12 @@ class Event:
 
     def holds(self, other: "Event") -> bool:
         return self.start <= other.start and other.end <= self.end
+
+
+def level_around(event: Event, levels: Sequence[Event]) -> float:
+    """The ratio of the innermost level that holds the event's middle."""
+    middle = (event.start + event.end) // 2
+    return next((level.ratio for level in reversed(levels) if level.start <= middle < level.end), 1.0)
 
 
 @cache

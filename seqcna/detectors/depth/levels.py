@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from seqcna.detectors.cbs import segment_weighted
-from seqcna.detectors.depth.ends import End, end_toward
+from seqcna.detectors.depth.ends import MIN_RATIO, End, end_toward
 from seqcna.detectors.depth.events import Event, log_prior, ratio_error
 from seqcna.detectors.depth.noise import Noise, z_score
 from seqcna.model import Depth
@@ -86,7 +86,8 @@ def _segmented(depth: Depth, noise: Noise, block: int) -> list[_Piece]:
     for first, last in pairwise(segment_weighted(np.sqrt(observed / expected), weights, SPLIT_Z).tolist()):
         start, end = int(kept[first]) * block, min(int(kept[last - 1] + 1) * block, len(depth))
         width = int(np.count_nonzero(depth.expected[start:end]))
-        pieces.append(_Piece(start, end, observed[first:last].sum(), expected[first:last].sum(), width))
+        found, wanted = (float(values[first:last].sum()) for values in (observed, expected))
+        pieces.append(_Piece(start, end, found, wanted, width))
     return pieces
 
 
@@ -132,13 +133,16 @@ def _nested(rows: list[tuple[_Piece, End, End]], noise: Noise, bin_size: int) ->
         else:
             index += 1
     tiles = [_event(*row, 1.0, noise, bin_size) for row in rows]
-    return tiles + [_event(*row, max(outer.ratio, 0.02), noise, bin_size) for row, outer in inner]
+    return tiles + [_event(*row, max(outer.ratio, MIN_RATIO), noise, bin_size) for row, outer in inner]
 
 
 def _event(piece: _Piece, first: End, last: End, background: float, noise: Noise, bin_size: int) -> Event:
     variance = float(noise.at(piece.width))
-    z = z_score(piece.observed, piece.expected * background, variance)
-    # The prior is that of a scan in steps of a tenth of the length.
-    log_odds = z * z / 2 + log_prior(10, max(piece.width * bin_size // 10, 1)) - math.log(1 + abs(z))
+    expected = piece.expected * background
+    # Laplace's approximation, with a prior density of 1 for the relative level: the scan's prior has no
+    # slight changes. Waves blur the ends, so boundaries count as distinct a tenth of the length apart.
+    evidence = z_score(piece.observed, expected, variance) ** 2 / 2
+    evidence += math.log(math.sqrt(2 * math.pi) * ratio_error(1, expected, variance))
+    log_odds = evidence + log_prior(10, max(piece.width * bin_size // 10, 1))
     error = ratio_error(piece.ratio, piece.expected, variance)
-    return Event(first, last, piece.ratio, background, piece.width, error, min(log_odds, z * z / 2 - 10))
+    return Event(first, last, piece.ratio, background, piece.width, error, log_odds)

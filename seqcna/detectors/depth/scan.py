@@ -4,21 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.detectors.depth.ends import end_toward, likeliest_span
+from seqcna.detectors.depth.ends import MIN_RATIO, end_toward, likeliest_span
 from seqcna.detectors.depth.events import Event, log_bayes_factor, log_prior, ratio_error
 from seqcna.detectors.depth.noise import Noise, z_score
 from seqcna.model import Depth
+from seqcna.model.depth import level_weight
 from seqcna.support.arrays import prefix_sums
 from seqcna.support.kernels import kernel
 
 CANDIDATE_Z = 4.0
+NARROW_WIDTH, NARROW_Z = 3, 6.0  # a window of fewer bins has no neighbours to vouch for it
 INNER_Z = 4.5  # a candidate with such a window inside is more than one event
-MIN_WIDTH = 3
-SHOULDER = 3  # bins beside an event, whose fragments cross its ends
+SHOULDER_BASES = 300  # beside an event, where fragments cross its ends
 STEPS = 8  # positions per window width
 ROUNDS = 4
+HOLDER_LOG_ODDS = 2  # an event this likely is the background of those inside it
 Sighting = tuple[Event, float, float]  # with its observed and expected fragments
 MIN_LEVEL = 0.1  # nothing can be found inside a full deletion
+
+
+def shoulder(depth: Depth) -> int:
+    """The bins beside an event that it disturbs. No window is narrower."""
+    return -(-SHOULDER_BASES // depth.bin_size)
 
 
 @kernel
@@ -50,12 +57,14 @@ def _hits(depth: Depth, noise: Noise, max_width: int, threshold: float) -> list[
     """Spans that depart from the expectation, the strongest first. Widths count usable bins."""
     usable = np.flatnonzero(depth.expected > 0)
     observed, expected = prefix_sums(depth.observed[usable]), prefix_sums(depth.expected[usable])
-    widths = np.unique(np.rint(MIN_WIDTH * 1.25 ** np.arange(60)).astype(np.int64))
+    widths = np.unique(np.rint(shoulder(depth) * 1.25 ** np.arange(60)).astype(np.int64))
     widths = widths[widths <= min(max_width, usable.size)]
     hits = [
         (-z, int(usable[first]), int(usable[first + width - 1]) + 1)
         for width, variance in zip(widths.tolist(), noise.at(widths).tolist(), strict=True)
-        for first, z in best_windows(observed, expected, width, variance, threshold)
+        for first, z in best_windows(
+            observed, expected, width, variance, NARROW_Z if width < NARROW_WIDTH else threshold
+        )
     ]
     return [(first, last) for _, first, last in sorted(hits)]
 
@@ -64,6 +73,7 @@ def find_events(depth: Depth, noise: Noise, max_width: int) -> list[Event]:
     """Candidates with their odds. Each is masked once found, so a later one may hold earlier ones."""
     rest = replace(depth, observed=depth.observed.copy(), expected=depth.expected.copy())
     found: list[Sighting] = []
+    margin = shoulder(depth)
     for _ in range(ROUNDS):
         taken = bytearray(len(rest))
         for start, end in _hits(rest, noise, max_width, CANDIDATE_Z):
@@ -71,7 +81,7 @@ def find_events(depth: Depth, noise: Noise, max_width: int) -> list[Event]:
                 continue
             start, end = _single_span(rest, *likeliest_span(rest, start, end), noise)
             found.append((_event(rest, start, end, noise), *rest.sums(start, end)))
-            start, end = max(start - SHOULDER, 0), min(end + SHOULDER, len(rest))
+            start, end = max(start - margin, 0), min(end + margin, len(rest))
             rest.observed[start:end] = rest.expected[start:end] = 0
             taken[start:end] = b"\1" * (end - start)
         if 1 not in taken:
@@ -86,11 +96,12 @@ def _ratio(depth: Depth, start: int, end: int) -> float:
 
 def _single_span(depth: Depth, start: int, end: int, noise: Noise) -> tuple[int, int]:
     """Narrow a span that holds several levels down to one of them. Later rounds find the rest."""
-    while end - start > 2 * (MIN_WIDTH + SHOULDER):
+    margin = shoulder(depth)
+    while end - start > 4 * margin:
         ratio, whole = _ratio(depth, start, end), depth.part(start, end)
         level = whole.at_level(max(ratio, MIN_LEVEL))
         inner = _hits(
-            level.without([(0, SHOULDER), (len(level) - SHOULDER, len(level))]),
+            level.without([(0, margin), (len(level) - margin, len(level))]),
             noise,
             len(level) // 2,
             INNER_Z,
@@ -137,7 +148,11 @@ def _joined(found: list[Sighting], depth: Depth, noise: Noise) -> list[Sighting]
             alike = (left.ratio > 1) == (event.ratio > 1) and abs(
                 left.ratio - event.ratio
             ) < CANDIDATE_Z * error
-            if alike and gap <= 2 * SHOULDER and event.start - left.end <= left.width:
+            if (
+                alike
+                and gap <= max(2 * SHOULDER_BASES // depth.bin_size, 1)
+                and event.start - left.end <= left.width
+            ):
                 joined.pop()
                 observed, expected = observed + left_observed, expected + left_expected
                 event = Event(left.first, event.last, observed / expected, width=left.width + event.width)
@@ -149,17 +164,20 @@ def _with_odds(found: list[Sighting], noise: Noise, bin_size: int) -> list[Event
     """Judge each candidate against the likely event that holds it, or else against normal."""
     events: list[Event] = []
     holders: list[Event] = []
-    for event, observed, expected in found:
+    for event, _, expected in found:
         holders = [holder for holder in holders if holder.holds(event)]
-        background = max(holders[-1].ratio, 0.02) if holders else 1.0
-        variance = float(noise.at(event.width))
-        weight = 1 / max(background / 2, 1)  # as in Depth.at_level
-        log_odds = log_bayes_factor(observed * weight, expected * background * weight, variance) + log_prior(
-            event.width, bin_size
-        )
-        log_odds += event.first.log_choices + event.last.log_choices
-        error = ratio_error(event.ratio, expected, variance)
-        events.append(replace(event, background=background, log_odds=log_odds, error=error))
-        if log_odds > 2:
+        background = holders[-1].ratio if holders else 1.0
+        events.append(weighed(event, expected, background, noise, bin_size))
+        if events[-1].log_odds > HOLDER_LOG_ODDS:
             holders.append(events[-1])
     return events
+
+
+def weighed(event: Event, expected: float, background: float, noise: Noise, bin_size: int) -> Event:
+    """With its error, and its odds against the level `background`."""
+    background, variance = max(background, MIN_RATIO), float(noise.at(event.width))
+    fragments = expected * float(level_weight(background))
+    log_odds = log_bayes_factor(fragments * event.ratio, fragments * background, variance)
+    log_odds += log_prior(event.width, bin_size) + event.first.log_choices + event.last.log_choices
+    error = ratio_error(event.ratio, expected, variance)
+    return replace(event, background=background, log_odds=log_odds, error=error)

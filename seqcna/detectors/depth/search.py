@@ -9,13 +9,16 @@ import numpy as np
 from seqcna.detectors.depth.events import Event, log_enrichment
 from seqcna.detectors.depth.levels import MIN_BLOCKS, find_levels
 from seqcna.detectors.depth.noise import Noise, fit_noise
-from seqcna.detectors.depth.scan import MIN_LEVEL, SHOULDER, find_events
+from seqcna.detectors.depth.scan import MIN_LEVEL, find_events, shoulder
 from seqcna.detectors.depth.waves import fit_waves, per_bin, unflattened
 from seqcna.model import Depth
 from seqcna.support.threads import ordered_map
 
 MAX_WAVE_BASES = 1_000_000  # wider windows differ through a tumour's own events
 BLOCK_BINS, MAX_BLOCK_BASES = 100, 300_000
+# Depth falls with the square of GC's departure, so bias left in has longer tails than its variance tells.
+GC_TAIL = 2
+MAX_THREADS = 3  # each holds about 50 bytes for every bin of a chromosome
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +29,6 @@ class Findings:
     flat: Depth
     levels: list[Event]
     small: list[Event]
-
-    def background(self, start: int, end: int) -> float:
-        """The level that holds the middle of a span."""
-        middle = (start + end) // 2
-        return next((level.ratio for level in self.levels[::-1] if level.start <= middle < level.end), 1.0)
 
 
 def _block(depths: Sequence[Depth]) -> int:
@@ -51,31 +49,38 @@ def _flattened(depth: Depth, levels: list[Event]) -> Depth:
     return depth.at_level(ratios).without([(start, end) for start, end in unsure if end - start < 50])
 
 
-def first_look(depths: Sequence[Depth], threads: int) -> tuple[list[Findings], Noise]:
-    """Levels and candidates against the baseline as it is, waves and all."""
-    block, max_width = _block(depths), _max_width(depths)
+def first_look(depths: Sequence[Depth], threads: int) -> tuple[list[tuple[list[Event], list[Event]]], Noise]:
+    """Each stretch's levels and small candidates against the baseline as it is, waves and all."""
+    block, max_width, threads = _block(depths), _max_width(depths), min(threads, MAX_THREADS)
     contrast = fit_noise(depths, max(MAX_WAVE_BASES // depths[0].bin_size, 4 * block), "contrast").envelope()
     levels = list(ordered_map(lambda depth: find_levels(depth, contrast, block), depths, threads))
-    flats = [_flattened(*pair) for pair in zip(depths, levels, strict=True)]
-    noise = fit_noise(flats, max_width, "median")
+    # Flattened depths are made twice and not kept, since a pool's sums are in memory at the same time.
+    noise = fit_noise(map(_flattened, depths, levels), max_width, "median")
+    flats = map(_flattened, depths, levels)
     small = ordered_map(lambda flat: find_events(flat, noise, max_width), flats, threads)
-    return [Findings(*row) for row in zip(depths, flats, levels, small, strict=True)], noise
+    return list(zip(levels, small, strict=True)), noise
 
 
-def search(depths: Sequence[Depth], threads: int) -> tuple[list[Findings], Noise]:
+def search(depths: Sequence[Depth], threads: int, has_gc: bool = True) -> tuple[list[Findings], Noise]:
     """Findings for each stretch, and the noise that the small events were judged by."""
-    findings, raw = first_look(depths, threads)
-    max_width = _max_width(depths)
+    looks, raw = first_look(depths, threads)
+    findings = [
+        Findings(depth, _flattened(depth, levels), levels, small)
+        for depth, (levels, small) in zip(depths, looks, strict=True)
+    ]
+    max_width, margin, threads = _max_width(depths), shoulder(depths[0]), min(threads, MAX_THREADS)
 
     def quiet(min_log_odds: float) -> Iterator[Depth]:
         for found in findings:
             events = (event for event in found.small if event.log_odds > min_log_odds)
-            yield found.flat.without([(event.start - SHOULDER, event.end + SHOULDER) for event in events])
+            yield found.flat.without([(event.start - margin, event.end + margin) for event in events])
 
     waves, kept = fit_waves(quiet(-np.inf), raw)
     for found, wave in zip(findings, waves, strict=True):
         found.flat.expected[:] *= per_bin(wave, raw, len(found.flat))
     noise = unflattened(fit_noise(quiet(-2), max_width, "mean"), raw, kept)
+    if not has_gc:
+        noise = replace(noise, variances=noise.variances * GC_TAIL)
     small = list(ordered_map(lambda found: find_events(found.flat, noise, max_width), findings, threads))
     bases = sum(int(np.count_nonzero(depth.expected)) * depth.bin_size for depth in depths)
     gain = log_enrichment(chain.from_iterable(small), bases)

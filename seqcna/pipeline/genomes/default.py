@@ -30,7 +30,7 @@ def call_default(
     depths = [part.weighted(baseline.factor) for part in baseline.parts]
     fragment_length = baseline.fragment_length
     del baseline
-    findings, noise = search(depths, threads)
+    findings, noise = search(depths, threads, territory.has_gc)
     # Libraries differ by some percent over whole chromosomes unless their GC curves are taken out.
     parameters = DepthParameters() if territory.has_gc else DepthParameters(min_large_change=0.1)
     if pool is None:  # only normals show the places, a fragment or two long, that resist sequencing

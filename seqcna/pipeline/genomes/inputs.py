@@ -5,6 +5,7 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
@@ -97,9 +98,11 @@ def prepare(
     genomes += track.sources if track else ()
     gc = pool.by_contig("gc") if pool else None
     if reference is not None:
+        fasta = None
         if gc is not None and Path(f"{reference}.fai").is_file():
-            fasta = fasta_genome(Path(reference))
-        else:
+            with suppress(InputError):  # plain gzip cannot be opened through an index
+                fasta = fasta_genome(Path(reference))
+        if fasta is None:
             fasta, percentages = read_gc(reference, bin_size)
             gc = {canonical(name): values for name, values in percentages.items()}
         genomes.append((os.fspath(reference), fasta))

@@ -7,7 +7,8 @@ import numpy as np
 from seqcna.depth.baseline import fit_baseline
 from seqcna.depth.pool import Pool
 from seqcna.depth.tally import Tally
-from seqcna.detectors.depth.search import Findings, first_look
+from seqcna.detectors.depth.events import Event, level_around
+from seqcna.detectors.depth.search import first_look
 from seqcna.model import Counts, Mask, UsageError
 from seqcna.pipeline.genomes.inputs import Sample, Setup, listed, prepare
 from seqcna.reads.sources import Source, open_source
@@ -30,14 +31,12 @@ class PoolBuilder:
     def add(self, counts: Counts, sign: int = 1) -> None:
         """A `sign` of -1 takes a member out again."""
         baseline = fit_baseline(counts, self._setup.territory, None, is_normal=True)
-        findings, _ = first_look(
-            [part.weighted(baseline.factor) for part in baseline.parts], self._setup.threads
-        )
-        for part, found in zip(baseline.parts, findings, strict=True):
-            events = _departures(found) * [baseline.factor, baseline.factor, 1]
-            self._tally.add(
-                counts.sample, part, np.minimum(events, [np.inf, part.observed.size, np.inf]), sign
-            )
+        depths = [part.weighted(baseline.factor) for part in baseline.parts]
+        looks, _ = first_look(depths, self._setup.threads)
+        del depths
+        for part, (levels, small) in zip(baseline.parts, looks, strict=True):
+            events = _departures(levels, small) * [baseline.factor, baseline.factor, 1]
+            self._tally.add(counts.sample, part, events.clip(0, [np.inf, part.observed.size, np.inf]), sign)
         (self.samples.append if sign > 0 else self.samples.remove)(counts.sample)
 
     def add_all(self, sources: Sequence[Source]) -> "PoolBuilder":
@@ -65,17 +64,14 @@ class PoolBuilder:
         )
 
 
-def _departures(found: Findings) -> np.ndarray:
+def _departures(levels: list[Event], small: list[Event]) -> np.ndarray:
     """Rows of (start, end, ratio), each a bin wider than its interval."""
     events = [
-        (level, 1.0)
-        for level in found.levels
-        if abs(level.ratio - 1) >= MIN_LEVEL_CHANGE and level.log_odds > 0
+        (level, 1.0) for level in levels if abs(level.ratio - 1) >= MIN_LEVEL_CHANGE and level.log_odds > 0
     ]
-    events += [(event, found.background(*event.span)) for event in found.small]
+    events += [(event, level_around(event, levels)) for event in small]
     rows = [
-        (max(event.first.low - 1, 0), min(event.last.high + 1, len(found.depth)), event.ratio * background)
-        for event, background in events
+        (event.first.low - 1, event.last.high + 1, event.ratio * background) for event, background in events
     ]
     return np.array(rows, np.float64).reshape(-1, 3)
 

@@ -73,7 +73,7 @@ def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex
 
 def _copies(coverages: list[Coverage], setup: Setup, sex: Sex | None) -> Copies:
     shapes = [part.usable.astype(np.float32) for part in coverages]
-    return infer_copies(coverages, shapes, setup.territory.genome, setup.territory.regional, sex)
+    return infer_copies(coverages, shapes, setup.territory.genome, sex)
 
 
 def _comparisons(

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import nbinom
 
 from seqcna.detectors.depth.confirm import confirmed
+from seqcna.detectors.depth.ends import End
 from seqcna.detectors.depth.junctions import Junction
 from seqcna.detectors.depth.noise import fit_noise, log_likelihood_ratio, z_score
 from seqcna.detectors.depth.scan import STEPS, best_windows
@@ -87,3 +90,16 @@ def test_junctions_confirm_only_what_depth_agrees_with():
     ]
     after = [event for event in confirmed(findings, right + wrong, noise, 350).small if event.log_odds > 2]
     assert [event.junction for event in sorted(after, key=lambda event: event.start)] == [*right, None]
+
+
+def test_a_part_of_a_confirmed_event_is_no_second_call():
+    depth = simulated(np.random.default_rng(4), 40_000, [(1000, 1300, 1.3)])
+    (findings,), noise = search([depth], 1)
+    (whole,) = (event for event in findings.small if event.log_odds > 2)
+    parts = [
+        replace(whole, first=End(start, start, start), last=End(end, end, end), width=end - start)
+        for start, end in ((1000, 1280), (1280, 1300))
+    ]
+    junction = Junction(100_000, 130_000, "gain", 6, True, 100_000, 100_000, 130_000, 130_000)
+    after = confirmed(replace(findings, small=parts), [junction], noise, 350).small
+    assert [event.span for event in after if event.log_odds > 0] == [(1000, 1300)]
