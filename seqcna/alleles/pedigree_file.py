@@ -1,6 +1,7 @@
 """Pedigrees from PLINK .ped and .fam files, and from tables with a header."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
@@ -42,6 +43,7 @@ def read_pedigree(path: StrPath) -> Pedigree:
     if not rows or len(rows) > MAX_PEOPLE:
         raise InputError(f"{path} must list 1 to {MAX_PEOPLE:,} people; check that it is the pedigree")
     unknown = _marks_of_unknown(path, rows)
+    _refuse_misspelt_parents(path, rows, unknown)
     facts: dict[str, dict[str, tuple[str, int]]] = {}
 
     def learn(name: str, field: str, value: str, line: int) -> None:
@@ -127,6 +129,21 @@ def _marks_of_unknown(path: StrPath, rows: list[_Row]) -> set[str]:
         cause = f"{min(people)} may mean that person or an unknown parent"
         raise _error(path, row.line, f"{cause}; list the founders too, and write 0 for unknown parents")
     return used - people
+
+
+def _refuse_misspelt_parents(path: StrPath, rows: list[_Row], unknown: set[str]) -> None:
+    """A parent needs no row, so a slip in the ID would otherwise quietly break up the family."""
+
+    def loosely(name: str) -> str:
+        return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+    names = {row.name for row in rows}
+    spellings = {loosely(row.name): row.name for row in rows}
+    for row in rows:
+        for parent in (row.father, row.mother):
+            if parent not in names and parent not in unknown and (alike := spellings.get(loosely(parent))):
+                cause = f"{parent!a} has no row but {alike!a} has"
+                raise _error(path, row.line, f"{cause}; spell them alike, or give each a row")
 
 
 def _refuse_cycles(path: StrPath, facts: dict[str, dict[str, tuple[str, int]]]) -> None:

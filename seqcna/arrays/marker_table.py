@@ -136,8 +136,8 @@ def _places(
         return own.chroms, own.positions, 0
     if annotation is None or annotation.chroms is None or annotation.positions is None:
         raise InputError(
-            "the markers have no positions; export the columns Chr and Position, or give --markers a SNP_Map, "
-            "a manifest CSV, a PFB file or a table of name, chromosome and position"
+            "the markers have no positions; export the columns Chr and Position, or give --markers "
+            "a SNP_Map, a manifest CSV, a PFB file or a table of name, chromosome and position"
         )
     chroms = Labels(annotation.chroms.names, annotation.chroms.codes[joined])
     return chroms, np.where(joined < 0, 0, annotation.positions[joined]), int(np.count_nonzero(joined < 0))

@@ -26,9 +26,7 @@ def read_vcf(path: StrPath) -> tuple[MarkerTable, list[str], Iterator[tuple[slic
     """
     vcf = open_vcf(path)
     if lacking := sorted(_FIELDS.keys() - vcf.declared("FORMAT")):
-        raise InputError(
-            f"{path} declares no FORMAT field {' or '.join(lacking)}; export both BAF and LRR"
-        )
+        raise InputError(f"{path} declares no FORMAT field {' or '.join(lacking)}; export both BAF and LRR")
     if not vcf.samples:
         raise InputError(f"{path} has no samples; give a VCF with each sample's BAF and LRR")
     table = _table(vcf)

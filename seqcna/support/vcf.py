@@ -121,7 +121,7 @@ def _through_htslib(path: Path, drop_samples: bool) -> Iterator[str]:
     import pysam
 
     try:
-        with path.open("rb") as file, pysam.VariantFile(file, drop_samples=drop_samples) as variants:  # type: ignore[arg-type]
+        with path.open("rb") as file, pysam.VariantFile(file, drop_samples=drop_samples) as variants:
             yield str(variants.header)
             yield from map(str, variants)
     except (OSError, ValueError) as error:

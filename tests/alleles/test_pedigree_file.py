@@ -38,6 +38,7 @@ def test_ids_stay_text(tmp_path):
         ("f a b c x\nf b 0 0 1\n", "line 1: 'x' is not a sex"),
         ("f a b c 1\nf b 0\n", "line 2: 3 cells"),
         ("id,father,mother\nNA,b,c\nd,NA,c\n", "line 3: NA may mean"),
+        ("f a Dad c 1\nf dad 0 0 1\n", "line 1: 'Dad' has no row"),
         ("", "must list"),
     ],
 )
