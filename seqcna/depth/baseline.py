@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from seqcna.depth.bias import fit_bias
-from seqcna.depth.copies import Copies, Sex, infer_copies
+from seqcna.depth.copies import Copies, infer_copies
 from seqcna.depth.coverage import Coverage, dispersion, read_coverage
 from seqcna.depth.pool import Pool
 from seqcna.depth.sharing import adapt_shapes
 from seqcna.depth.territory import Stretch, Territory
-from seqcna.model import Counts, Depth, InputError
+from seqcna.model import Counts, Depth, InputError, Sex
 from seqcna.support.arrays import coverage, runs, smoothed
 
 DEFAULT_FRAGMENT_LENGTH = 350  # for counts from other tools

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from seqcna.depth.coverage import Coverage
-from seqcna.model import Genome, Region, canonical
+from seqcna.model import Genome, Region, Sex, canonical
 from seqcna.model.depth import block_sums
 from seqcna.support.arrays import robust_sd
 
-Sex = Literal["male", "female"]
 MALE_Y_COPIES = 0.05  # misplaced reads give a woman far less
 SINGLE_X_COPIES = 1.25
 MAX_WINDOWS, MIN_WINDOWS, WINDOW_FRAGMENTS = 3000, 40, 1000

@@ -28,6 +28,6 @@ def _line(call: Segment, markers: Markers) -> str:
     place = f"chr{chrom}:{call.start + 1}-{call.end}"
     confidence = call.quality * math.log(10) / 10  # a natural log of odds
     return (
-        f"{place:<29} numsnp={call.n_markers:<6} length={call.length:<11,} state{_STATES[copies]},cn={copies} "
-        f"{sample} startsnp={first} endsnp={last} conf={confidence:.3f}\n"
+        f"{place:<29} numsnp={call.n_markers:<6} length={call.length:<11,} "
+        f"state{_STATES[copies]},cn={copies} {sample} startsnp={first} endsnp={last} conf={confidence:.3f}\n"
     )

@@ -7,13 +7,12 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
 
-from seqcna.depth.copies import Sex
 from seqcna.depth.pool import Pool, read_pool
-from seqcna.model import Counts, InputError, Mask, SampleResult, UsageError
+from seqcna.model import Counts, InputError, Mask, SampleResult, Sex, UsageError
+from seqcna.pipeline.arguments import Method, is_published, label, listed
 from seqcna.pipeline.genomes.default import call_default
-from seqcna.pipeline.genomes.inputs import Sample, Setup, listed, prepare
+from seqcna.pipeline.genomes.inputs import Sample, Setup, prepare
 from seqcna.pipeline.genomes.pooling import PoolBuilder
 from seqcna.pipeline.genomes.published import call_published
 from seqcna.pipeline.genomes.summary import respelled
@@ -26,7 +25,6 @@ from seqcna.support.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
-Method = Literal["default", "published"]
 _SEXES: dict[str, Sex] = {
     **dict.fromkeys(("male", "m", "xy", "1"), "male"),
     **dict.fromkeys(("female", "f", "xx", "2"), "female"),
@@ -60,13 +58,12 @@ def call(
     run = {
         "command": "call",
         "inputs": {
-            "cases": list(map(_label, cases)),
-            "normals": list(map(_label, normals)),
+            "cases": list(map(label, cases)),
+            "normals": list(map(label, normals)),
             **{
-                name: _label(item)
-                for name, item in (("pool", pool), ("reference", reference), ("mask", mask))
+                name: label(item) for name, item in (("pool", pool), ("reference", reference), ("mask", mask))
             },
-            "exclude": list(map(_label, exclude)),
+            "exclude": list(map(label, exclude)),
         },
     }
     with base_lookup(reference) as base_at, output_folder(out, base_at) as writer:
@@ -105,9 +102,7 @@ def call(
 def _checked(cases: int, normals: int, pool: bool, cohort: bool, method: str, sex: str | None) -> Sex | None:
     if not cases:
         raise UsageError("give at least one case")
-    if method not in ("default", "published"):
-        raise UsageError(f"unknown method {method!r}; choose default or published")
-    if method == "published" and (pool or cohort or not normals):
+    if is_published(method) and (pool or cohort or not normals):
         raise UsageError("the published method compares with each control in turn; give them with --normal")
     if pool and (normals or cohort):
         raise UsageError("--pool takes the place of --normal and --cohort; give one or the other")
@@ -116,12 +111,6 @@ def _checked(cases: int, normals: int, pool: bool, cohort: bool, method: str, se
     if sex is not None and sex.lower() not in _SEXES:
         raise UsageError(f"unknown sex {sex!r}; write male or female")
     return None if sex is None else _SEXES[sex.lower()]
-
-
-def _label(item: object) -> str | None:
-    if isinstance(item, str | os.PathLike):
-        return os.fspath(item)
-    return None if item is None else item.sample if isinstance(item, Counts) else f"({type(item).__name__})"
 
 
 def _open_cases(cases: Sequence[Sample]) -> tuple[list[Source], list[SampleResult]]:

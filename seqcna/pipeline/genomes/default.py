@@ -7,7 +7,6 @@ import numpy as np
 
 from seqcna.depth.baseline import fit_baseline
 from seqcna.depth.carriers import against_normals
-from seqcna.depth.copies import Sex
 from seqcna.depth.pool import Pool
 from seqcna.depth.territory import Territory
 from seqcna.detectors.depth.calls import DETECTOR, DepthParameters, Setting, describe, log2_ratio
@@ -16,7 +15,7 @@ from seqcna.detectors.depth.events import detection_limit
 from seqcna.detectors.depth.junctions import cluster_junctions
 from seqcna.detectors.depth.search import Findings, search
 from seqcna.detectors.partition import partition
-from seqcna.model import Counts, Depth, Mask, SampleResult, Segment, Segments, canonical
+from seqcna.model import Counts, Depth, Mask, SampleResult, Segment, Segments, Sex, canonical
 from seqcna.pipeline.genomes.summary import Piece, flagged_bases, sample_qc, track
 
 TRACK_BINS = 10  # finest bins in a bin of the log2 track

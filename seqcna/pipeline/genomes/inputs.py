@@ -29,11 +29,6 @@ MAX_SAMPLES = 20_000
 MAX_BIN_SIZE = 10_000_000
 
 
-def listed(items: object) -> list:
-    """One path, mask or Counts stands for a list of one."""
-    return [items] if isinstance(items, str | os.PathLike | Counts | Mask) else list(items)  # type: ignore[call-overload]
-
-
 @dataclass(frozen=True, eq=False)
 class Setup:
     """What all samples of a run share."""

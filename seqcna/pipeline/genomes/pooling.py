@@ -10,7 +10,8 @@ from seqcna.depth.tally import Tally
 from seqcna.detectors.depth.events import Event, level_around
 from seqcna.detectors.depth.search import first_look
 from seqcna.model import Counts, Mask, UsageError
-from seqcna.pipeline.genomes.inputs import Sample, Setup, listed, prepare
+from seqcna.pipeline.arguments import listed
+from seqcna.pipeline.genomes.inputs import Sample, Setup, prepare
 from seqcna.reads.sources import Source, open_source
 from seqcna.support.archive import require_replaceable
 from seqcna.support.files import StrPath

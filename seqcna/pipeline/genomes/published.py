@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from seqcna.depth.copies import Copies, Sex, infer_copies
+from seqcna.depth.copies import Copies, infer_copies
 from seqcna.depth.coverage import Coverage, read_coverage
 from seqcna.detectors.published_depth import (
     Comparison,
@@ -15,7 +15,7 @@ from seqcna.detectors.published_depth import (
     filtered,
     segment_comparison,
 )
-from seqcna.model import Counts, InputError, Mask, Region, SampleResult, Segment, Segments
+from seqcna.model import Counts, InputError, Mask, Region, SampleResult, Segment, Segments, Sex
 from seqcna.model.depth import block_sums
 from seqcna.pipeline.genomes.inputs import Setup
 from seqcna.pipeline.genomes.summary import flagged_bases, sample_qc, track
