@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from copy import copy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def read_batch(
 ) -> Batch:
     """Read each file once. The batch loads its samples from `scratch`, so the folder must outlive it.
 
-    That takes 13 bytes of disk for each marker and sample. The limits are 20,000 samples and 20 million
+    That takes about 13 bytes of disk for each marker and sample. The limits are 20,000 samples and 20 million
     markers. A bad file or sample is listed among the failures, unless no sample is left.
     """
     files = [Path(path) for path in paths]
@@ -183,12 +184,13 @@ class _Union:
 
     def marker_table(self) -> MarkerTable:
         roster, placed = self.roster, self.roster.positions.any()
+        details: dict[str, Any] = {name: self._padded(name) for name in self._details}
         return MarkerTable(
             names=roster.names,
             chroms=roster.chroms if placed else None,
             positions=roster.positions if placed else None,
             coding="REF/ALT" if self._coding == "REF/ALT" else "A/B",
-            **{name: self._padded(name) for name in self._details},
+            **details,
         )
 
 

@@ -30,9 +30,10 @@ _FIELDS = {
     "raw_a": "x raw",
     "raw_b": "y raw",
 }
+_GAP = r"[\W_]*"
 _TITLE = re.compile(
     r"(?i)(?:(?P<sample>.+?)[._ :])??(?:"
-    + "|".join(f"(?P<{field}>{title.replace(' ', '[-._ ]*')})" for field, title in _FIELDS.items())
+    + "|".join(f"(?P<{field}>{title.replace(' ', _GAP)})" for field, title in _FIELDS.items())
     + ")"
 )
 _PHRASE = re.compile(r"(?i)b allele freq|log r ratio|(snp|sample) (name|id)\b|allele[12] - \w+|g[ct] score")

@@ -46,7 +46,7 @@ class Source:
         self.table: tuple[MarkerTable, np.ndarray] | None = None
         self.error = ""
         self._stated_markers: int | None = None
-        self._interleaved = False
+        self._runs, self._last_sample = 0, ""  # stretches of rows that belong to one sample
 
     def read(self) -> "Source":
         try:
@@ -115,10 +115,11 @@ class Source:
         self.parts[key].append(rows, values)
 
     def _add_long(self, samples: Labels, rows: np.ndarray, values: Mapping[str, np.ndarray]) -> None:
+        self._runs += int(np.count_nonzero(np.diff(samples.codes))) + (samples.names[0] != self._last_sample)
+        self._last_sample = samples.names[samples.codes[-1]]
         if len(samples.names) == 1:
             self._add(samples.names[0], rows, values)
             return
-        self._interleaved |= bool(np.count_nonzero(np.diff(samples.codes)) > rows.size * 0.9)
         order = np.argsort(samples.codes, kind="stable")
         groups = np.split(order, np.cumsum(np.bincount(samples.codes))[:-1])
         for sample, own in zip(samples.names, groups, strict=True):
@@ -153,7 +154,7 @@ class Source:
         most = max(part.count for part in parts)
         short = most < (self._stated_markers or 0)
         uneven = any(part.in_order and part.count < most for part in parts)
-        by_marker = self._interleaved or len(parts) > len(self.samples)
+        by_marker = max(self._runs, len(parts)) > len(self.samples)
         if (open_ended and short) or (uneven and by_marker and most != self._stated_markers):
             remedy = " or, if it is whole, end it with a line break" if open_ended and short else ""
             raise InputError(f"{self.path} is cut short after {most:,} markers; copy it again{remedy}")
