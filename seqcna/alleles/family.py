@@ -11,6 +11,7 @@ from seqcna.model import NO_CALL, Alleles
 # Opposite homozygotes, per heterozygote: about 0.25 in strangers, 0.06 in siblings, 0 in parent and child.
 MAX_OPPOSITE = 0.04
 MAX_TRIO_ERRORS = 0.04
+MAX_ADMIXTURE = 0.012
 LEAST_MARKERS = 100
 PIECES = 20
 SEX_OF_ROLE = {"father": "male", "mother": "female"}
@@ -54,6 +55,10 @@ def check_family(child: Alleles, parents: Mapping[str, Alleles]) -> FamilyCheck:
             problems = dict.fromkeys(parents, f"{names} are swapped, going by their sex")
         elif not problems and _usual_rate(errors) > MAX_TRIO_ERRORS:
             problems = dict.fromkeys(parents, f"{names} give {errors.mean():.1%} Mendelian errors together")
+    for role, parent in parents.items():
+        if not problems and (share := _admixture(child.baf[rows], own, theirs[role])) > MAX_ADMIXTURE:
+            text = f"{child.sample} holds about {share:.0%} of DNA from its {role}, {parent.sample}"
+            problems = dict.fromkeys(parents, text)
     trusted = tuple(role for role in parents if role not in problems)
     return FamilyCheck(float(errors.mean()), trusted, "; ".join(dict.fromkeys(problems.values())))
 
@@ -62,6 +67,23 @@ def _usual_rate(flags: np.ndarray) -> float:
     """The rate along most of the genome: a disomy or a mosaic raises it only in its own part."""
     pieces = np.array_split(flags, int(np.clip(flags.size // 200, 1, PIECES)))
     return float(np.quantile([piece.mean() for piece in pieces], 0.4))
+
+
+def _admixture(baf: np.ndarray, own: np.ndarray, theirs: np.ndarray) -> float:
+    """A lower bound on the parent's share of the child's DNA, which would look like imbalance everywhere.
+
+    It moves the child's homozygotes inwards by half that share, only where the parent is heterozygous.
+    """
+    rows = np.flatnonzero((own != 1) & np.isfinite(baf))
+    inwards, differs = np.abs(baf[rows] - own[rows] / 2).clip(0, 0.2), theirs[rows] == 1
+    shares = [
+        2 * (shifts[moved].mean() - shifts[~moved].mean())
+        for shifts, moved in zip(
+            np.array_split(inwards, PIECES), np.array_split(differs, PIECES), strict=True
+        )
+        if moved.any() and not moved.all()
+    ]
+    return float(np.quantile(shares, 0.2)) if len(shares) > PIECES / 2 else 0.0
 
 
 def _parent_problem(

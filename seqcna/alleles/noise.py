@@ -7,12 +7,18 @@ from seqcna.support.arrays import quotient, robust_sd
 
 LEAST_SD = 0.002
 EVIDENT = 4.0  # SDs
-WAVE_LENGTHS = np.geomspace(1e4, 1e7, 10)
+WAVE_SDS, WAVE_LENGTHS = np.append(0, np.geomspace(0.001, 1, 150)), np.geomspace(1e4, 1e7, 10)
 
 
 def thinned(values: np.ndarray, most: int = 40_000) -> np.ndarray:
     """Evenly spaced values, enough for a quantile."""
     return values[:: values.size // most + 1]
+
+
+def clipped_sd(deviations: np.ndarray) -> float:
+    """Counts heavy tails, as sums over many markers feel them, but not outliers."""
+    reach = 4 * robust_sd(deviations)
+    return float(np.mean(deviations.clip(-reach, reach) ** 2)) ** 0.5 if reach else 0.0
 
 
 def neighbour_sd(values: np.ndarray) -> float:
@@ -35,7 +41,7 @@ def _pairs(values: np.ndarray) -> np.ndarray:
 def evident(scores: np.ndarray, present: np.ndarray, threshold: float = EVIDENT) -> np.ndarray:
     """Markers in any window, of 2 to 2,048, whose mean score stands out among windows of its size."""
     sums, counts = scores, present.astype(np.float32)
-    levels = []
+    levels: list[np.ndarray] = []
     while sums.size > 100 and len(levels) < 11:
         count = counts[1:] + counts[:-1]
         standard = (sums[1:] + sums[:-1]) / np.sqrt(np.maximum(count, 1))
@@ -47,6 +53,19 @@ def evident(scores: np.ndarray, present: np.ndarray, threshold: float = EVIDENT)
     for level in reversed(levels):
         flags = level | np.repeat(flags, 2)[: level.size]
     return flags
+
+
+def usual_level(log2: np.ndarray, normal: np.ndarray, size: int = 1000) -> float:
+    """The commonest level of long stretches, which faint events on one side pull less than a mean."""
+    values = np.compress(normal & np.isfinite(log2), log2).clip(-0.5, 0.5)
+    levels = values[: values.size // size * size].reshape(-1, size).mean(1)
+    if levels.size < 50:
+        return 0.0
+    reach, centre = 2 * neighbour_sd(levels), 0.0
+    for _ in range(10):
+        near = levels[np.abs(levels - centre) <= reach]
+        centre = float(near.mean()) if near.size else centre
+    return centre
 
 
 def measure_waves(markers: Markers, log2: np.ndarray, normal: np.ndarray, sd: float) -> tuple[float, float]:
@@ -69,8 +88,9 @@ def measure_waves(markers: Markers, log2: np.ndarray, normal: np.ndarray, sd: fl
     if not scales:
         return 0.0, float(WAVE_LENGTHS[-1])
     span, variance, white, windows = np.array(scales).T
-    shapes = (1 + span / WAVE_LENGTHS[:, None]) ** -0.5 / variance
-    excess = 1 - white / variance
-    heights = ((shapes * excess) @ windows / (shapes**2 @ windows)).clip(0)
-    best = np.argmin((excess - heights[:, None] * shapes) ** 2 @ windows)
-    return float(heights[best] ** 0.5), float(WAVE_LENGTHS[best])
+    # The likelihood of the variances, which punishes too small an error far more than too large a one.
+    model = white + WAVE_SDS[:, None, None] ** 2 * (1 + span / WAVE_LENGTHS[:, None]) ** -0.5
+    height, length = np.unravel_index(
+        np.argmin((variance / model + np.log(model)) @ windows), model.shape[:2]
+    )
+    return float(WAVE_SDS[height]), float(WAVE_LENGTHS[length])

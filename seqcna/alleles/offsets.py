@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcna.alleles.noise import evident, kept, neighbour_sd, thinned
+from seqcna.alleles.noise import clipped_sd, evident, kept, neighbour_sd, thinned
 from seqcna.model import Alleles
-from seqcna.support.arrays import quotient, robust_sd
+from seqcna.support.arrays import robust_sd
 
 STEPS = 500  # per unit of BAF or log2
 ABSENT = np.iinfo(np.int16).min
@@ -98,7 +98,7 @@ class Learned:
 
     def __init__(self, totals: Totals) -> None:
         self.baf, self.log2 = Effects.of(totals, 0), Effects.of(totals, 1)
-        self.b_frequency = quotient(*(np.float32(x) for x in (totals.sums[2] + 1, 2 * totals.counts[2] + 2)))
+        self.b_frequency = np.divide(totals.sums[2] + 1, 2 * totals.counts[2] + 2, dtype=np.float32)
 
     def correct(self, alleles: Alleles, normal: np.ndarray) -> Alleles:
         """`normal` marks where the sample is fit to measure its noise."""
@@ -106,8 +106,8 @@ class Learned:
         offset, relative = self.baf.fit(alleles.baf[rows] - 0.5, rows)
         baf = (alleles.baf - offset * 4 * alleles.baf * (1 - alleles.baf)).clip(0, 1)
         heterozygous_sd = alleles.heterozygous_sd * relative
-        if before := robust_sd((alleles.baf[rows] - 0.5) / alleles.heterozygous_sd[rows]):
-            heterozygous_sd *= max(robust_sd((baf[rows] - 0.5) / heterozygous_sd[rows]) / before, 0.1)
+        if before := clipped_sd((alleles.baf[rows] - 0.5) / alleles.heterozygous_sd[rows]):
+            heterozygous_sd *= max(clipped_sd((baf[rows] - 0.5) / heterozygous_sd[rows]) / before, 0.1)
 
         rows = thinned(np.flatnonzero(normal & np.isfinite(alleles.log2)))
         offset, relative = self.log2.fit(alleles.log2[rows], rows)

@@ -41,4 +41,5 @@ class Store:
 
     def load(self, sample: str) -> Alleles:
         arrays, fields = self._fields[sample]
-        return Alleles(**fields, **{name: self.get(sample, name) for name in arrays})
+        fields = {**fields, **{name: self.get(sample, name) for name in arrays}}
+        return Alleles(**fields)

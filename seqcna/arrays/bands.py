@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqcna.alleles.noise import clipped_sd, kept
 from seqcna.model import NO_CALL, Markers
 from seqcna.support.arrays import quotient, robust_sd
 
 HOMOZYGOUS_REACH = 0.15  # a BAF this near to 0 or 1 is a homozygote's
 HETEROZYGOUS_REACH = 0.25
+MOST_DRIFT = 0.04  # dye bias changes a little with brightness
 TYPICAL_SD = 0.04
 LEAST_HETEROZYGOTES = 10
 
@@ -39,7 +41,7 @@ class Blocks(NamedTuple):
 
 
 class Bands(NamedTuple):
-    """Per block: whether it has heterozygotes, and their mean distance from 0.5."""
+    """Per block: whether it has heterozygotes, and their mean distance from their centre."""
 
     present: np.ndarray
     width: np.ndarray
@@ -49,7 +51,9 @@ class Bands(NamedTuple):
     def measure(cls, baf: np.ndarray, blocks: Blocks, centre: float) -> "Bands":
         middle = intermediate(baf)
         count = blocks.sums(middle)
-        width = quotient(blocks.sums(np.fmin(np.abs(baf - np.float32(centre)), 1) * middle), count)
+        shifts = kept(baf - np.float32(centre), middle, 1)
+        drift = quotient(blocks.sums(shifts), count).clip(-MOST_DRIFT, MOST_DRIFT)
+        width = quotient(blocks.sums(np.abs(shifts - blocks.spread(drift)) * middle), count)
         present = count >= np.maximum(LEAST_HETEROZYGOTES, 0.04 * blocks.sizes)
         return cls(present, width, 0.85 / np.sqrt(count.clip(1)))
 
@@ -72,7 +76,7 @@ def intermediate(baf: np.ndarray) -> np.ndarray:
 def call_genotypes(baf: np.ndarray) -> np.ndarray:
     distance = np.abs(baf - np.float32(0.5))
     called = [distance < HETEROZYGOUS_REACH, baf <= HOMOZYGOUS_REACH, baf >= 1 - HOMOZYGOUS_REACH]
-    return np.select(called, np.array([1, 0, 2], np.int8).tolist(), NO_CALL).astype(np.int8)
+    return np.select(called, [1, 0, 2], NO_CALL).astype(np.int8)
 
 
 def without_dye_bias(baf: np.ndarray, centre: float) -> np.ndarray:
@@ -105,4 +109,4 @@ def band_sd(shifts: np.ndarray) -> float:
     """The noise within a band, even where no marker is balanced."""
     if shifts.size < LEAST_HETEROZYGOTES:
         return TYPICAL_SD
-    return robust_sd(np.abs(shifts) - band_split(shifts))
+    return clipped_sd(np.abs(shifts) - band_split(shifts))

@@ -70,8 +70,12 @@ def _share_of_b(angle: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return (0.5 + 0.5 * (angle - ab) / np.where(angle < ab, ab - aa, bb - ab)).clip(0, 1)
 
 
-def _nearest(angle: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(np.rint(2 * _share_of_b(angle, centres)), nan=NO_CALL).astype(np.int8)
+def _nearest(design: Design, angle: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    share = _share_of_b(angle, centres)
+    copies = np.rint(2 * share)
+    if _has_one_x(design, copies):
+        copies[design.x] = 2 * np.rint(share[design.x])
+    return np.nan_to_num(copies, nan=NO_CALL).astype(np.int8)
 
 
 def _cluster(design: Design, store: Store, samples: Sequence[str], uncalled: set[str]) -> None:
@@ -86,7 +90,7 @@ def _cluster(design: Design, store: Store, samples: Sequence[str], uncalled: set
         for sample in samples:
             polar = store.get(sample, "polar")
             if sample in uncalled:
-                store.put(sample, "called", _nearest(polar[0], centres))
+                store.put(sample, "called", _nearest(design, polar[0], centres))
             sums.add(store.get(sample, "called"), polar)
         centres = sums.angles()
 
