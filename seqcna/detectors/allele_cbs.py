@@ -10,7 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqcna.detectors.allele_levels import baf_shift, explain_shift, heterozygous, measured
+from seqcna.detectors.allele_levels import (
+    baf_shift,
+    explain_shift,
+    heterozygous,
+    measured,
+    with_sex_chromosome_noise,
+)
 from seqcna.detectors.cbs import segment_weighted
 from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.hmm.individual import split_at_gaps
@@ -22,16 +28,17 @@ OUTLIER = 2.0  # SDs by which a marker may differ from the median of itself and 
 STRONG = 0.6  # copies; a smaller change in log2 may be a wave, and needs support from BAF
 SAME_CUT = 10  # heterozygotes within which a cut in BAF is taken for a cut in log2
 MIN_HETEROZYGOTES = 10
+BALANCED, MIXED_SHARE = 0.08, 0.15  # a BAF shift, and the share of heterozygotes that makes it count
 SAME_LEVEL, SAME_SHIFT = 0.4, 0.04  # neighbours of one type are joined within so many copies and so much BAF
 
 
 @dataclass(frozen=True)
 class AlleleCbsParameters:
-    """`threshold` is the z of a cut, `call_z` that of a call; `min_shift` is the faintest BAF shift to call."""
+    """`threshold` is the z of a cut, `call_z` that of a call; `min_shift` the faintest BAF shift called."""
 
     threshold: float = 5.5
     call_z: float = 7.0
-    min_markers: int = 3
+    min_markers: int = 4
     min_shift: float = 0.025
 
     def __post_init__(self) -> None:
@@ -42,6 +49,7 @@ class AlleleCbsParameters:
 def detect(
     alleles: Alleles, parameters: AlleleCbsParameters = AlleleCbsParameters(), threads: int = 1
 ) -> Segments:
+    alleles = with_sex_chromosome_noise(alleles)
     found = ordered_map(partial(_call_stretch, alleles, parameters), stretches(alleles), threads)
     return Segments(call for calls in found for call in calls)
 
@@ -62,7 +70,9 @@ def _call_stretch(alleles: Alleles, parameters: AlleleCbsParameters, stretch: St
 
 def _alike(one: Segment, other: Segment) -> bool:
     same_type = one.type == other.type or "imbalance" in (one.type, other.type)
-    differ = abs(one.copy_number - other.copy_number) > SAME_LEVEL
+    # A few markers may just answer a change more strongly than their neighbours do.
+    tolerance = SAME_LEVEL + 1 / min(one.n_markers, other.n_markers)
+    differ = abs(one.copy_number - other.copy_number) > tolerance
     return (
         same_type
         and not differ
@@ -101,16 +111,14 @@ def _classify(
     if last - first < parameters.min_markers or math.isnan(log2):
         return None
     copies, level_z = alleles.copies(log2), abs(log2 - float(alleles.expected_log2(normal))) / error
-    shift = baf_shift(alleles, rows)
+    shift, mixed = baf_shift(alleles, rows), heterozygous(alleles, rows)
     shifted = shift.z >= parameters.call_z and shift.size >= parameters.min_shift
-    if abs(copies - normal) >= STRONG and level_z >= parameters.call_z:
+    # Markers have heavy tails, so a handful must show more.
+    if abs(copies - normal) >= STRONG and level_z >= parameters.call_z * (1 + 3 / (last - first) ** 2):
+        if 0.2 < copies < normal == 2 and shift.size < BALANCED and mixed.mean() > MIXED_SHARE:
+            return None  # balanced heterozygotes have both copies, whatever log2 says
         kind, fraction, z = "loss" if copies < normal else "gain", min(abs(copies - normal), 1.0), level_z
-    elif (
-        shifted
-        and normal == 2
-        and not alleles.flaw
-        and heterozygous(alleles, rows).sum() >= MIN_HETEROZYGOTES
-    ):
+    elif shifted and normal == 2 and not alleles.flaw and mixed.sum() >= MIN_HETEROZYGOTES:
         (kind, copies, fraction), z = explain_shift(alleles, rows, shift.size), shift.z
     else:
         return None

@@ -1,6 +1,6 @@
 """Whether a child's event is inherited, and from whom, by the parents' signal at that place.
 
-A parent's own calls play no part: a carrier whose signal was too weak for a call is still no proof of absence.
+A parent's own calls play no part, since a carrier's signal is often too weak for a call.
 """
 
 import math
@@ -45,7 +45,7 @@ def annotate(calls: Segments, child: Alleles, parents: Mapping[str, Alleles]) ->
     for call in calls:
         if call.type == "roh":
             call = _isodisomy(call, child, parents, usual)
-        if call.type in ("loss", "gain", "cnloh", "imbalance"):
+        if call.type in ("loss", "gain", "cnloh", "imbalance") and not call.filter:
             call = _annotate(call, child, signals)
         result.append(call)
     return Segments(result)

@@ -15,7 +15,7 @@ from seqcna.model import Alleles
 from seqcna.support.kernels import kernel
 
 # Close markers share their artefacts, and far ones still tend to share their state.
-NEAREST, FARTHEST = 1_000, 100_000
+NEAREST, FARTHEST = 3_000, 50_000
 
 
 class Run(NamedTuple):

@@ -1,6 +1,6 @@
 """How likely each marker's log2 and BAF are in a given copy state.
 
-The densities are Student's t with odd degrees of freedom, which need no exponentials, over a floor for outliers.
+The densities are Student's t with odd degrees of freedom, which need no exponentials, plus an outlier floor.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqcna.detectors.allele_levels import with_sex_chromosome_noise
 from seqcna.model import NO_CALL, Alleles
 from seqcna.support.kernels import vector_kernel
 
@@ -49,6 +50,7 @@ class Emissions:
 
     @classmethod
     def of(cls, alleles: Alleles) -> "Emissions":
+        alleles = with_sex_chromosome_noise(alleles)
         some = slice(None, None, 1 + len(alleles.markers) // 50_000)
         genotype, frequency = alleles.genotype[some], alleles.b_frequency[some]
         used = (genotype != NO_CALL) & (alleles.normal_copies[some] == 2) & alleles.markers.polymorphic[some]
@@ -81,7 +83,7 @@ class Emissions:
         return result[:5]
 
     def _describe(self, state: State, normal: int, level: float) -> tuple[float, ...]:
-        """Mean log2, factor on its variance, added variance, minor share, heterozygosity, uniform BAF share."""
+        """Mean log2, its variance's factor and addend, minor share, heterozygosity, uniform BAF share."""
         alleles, copies = self.alleles, state.copies
         if copies == 0:
             return float(alleles.expected_log2(0)), 1, (EMPTY_SD * alleles.log2_scale) ** 2, 0, 0, 0.7

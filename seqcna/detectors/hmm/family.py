@@ -5,7 +5,7 @@ different rates. Their calls must not be used to compare the generations.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,7 +28,7 @@ Trio = tuple[Segments, Segments, Segments]
 class FamilyParameters:
     """`de_novo_rate` is the prior number of a child's new CNVs for each inherited one."""
 
-    individual: HmmParameters = HmmParameters()
+    individual: HmmParameters = field(default_factory=HmmParameters)
     de_novo_rate: float = 0.01
 
     def __post_init__(self) -> None:
@@ -37,7 +37,7 @@ class FamilyParameters:
 
 
 class Model(NamedTuple):
-    """A trio on one stretch. `likelihoods` has a row per person and copy number; `members` picks a state's."""
+    """A trio on one stretch. `likelihoods` has a row per person and copy number; `members` picks rows."""
 
     likelihoods: np.ndarray
     copies: np.ndarray

@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from seqcna.model import Alleles, Segment, Segments, UsageError
 from seqcna.support.threads import ordered_map
 
 GAP = 1_000_000  # a call crosses a longer gap between markers only with LONG_SIDE markers on each side
-LONG_SIDE = 200
+LONG_SIDE, FLANK = 200, 400
 ROH_MARKERS, MOSAIC_MARKERS = 50, 30
 ROH_PREVALENCE, ROH_LENGTH = 0.01, 1e6
 MOSAIC_PREVALENCE, MOSAIC_LENGTH = 1e-7, 5e6
@@ -29,7 +28,7 @@ MOSAIC_Z, MOSAIC_SHIFT = 6.0, 0.03  # what BAF must show for a mosaic call; log2
 RESPONSE_MARKERS, RESPONSE_PRIOR = (
     10,
     3,
-)  # a deletion this long shows the response; the prior counts as so many
+)  # markers of a clear deletion; the prior's worth in deletions
 RESPONSE_TOLERANCE = 0.15
 HOMOZYGOUS = State(0, 2)
 # By normal copy number; each state's prevalence relative to that of a one-copy change.
@@ -51,8 +50,8 @@ MOSAIC = {
 class HmmParameters:
     """`prevalence` is the prior share of markers in a loss, and in a gain; `event_length` their mean bases."""
 
-    prevalence: float = 3e-4
-    event_length: float = 100_000
+    prevalence: float = 4e-4
+    event_length: float = 50_000
     min_markers: int = 3
     min_quality: float = 10.0
     min_roh_length: int = 5_000_000
@@ -72,7 +71,7 @@ class Prior(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """A person's calls on a stretch, and the runs where a state other than the normal one is the background."""
+    """A person's calls on a stretch, and the homozygous or mosaic runs there."""
 
     calls: list[Segment]
     background: list[tuple[Run, State]]
@@ -133,7 +132,7 @@ def decode(emissions: Emissions, parameters: HmmParameters, stretch: Stretch) ->
             evidence = np.log(chosen / likelihoods[rivals, first:last]).sum(1, dtype=float)
             odds = (evidence - np.log(prevalence[rivals])).min() + math.log(prior.prevalence)
             quality = quality_of_odds(float(odds) + log_edges(steps, first, last, prior.length))
-            calls.append(_call(alleles, stretch.chrom, stretch.part(first, last), prior, quality, parameters))
+            calls.append(_call(alleles, stretch, stretch.part(first, last), prior, quality, parameters))
     return Decoded(
         calls, [(run, priors[run.state].state) for run in found if priors[run.state].kind != "whole"]
     )
@@ -141,30 +140,40 @@ def decode(emissions: Emissions, parameters: HmmParameters, stretch: Stretch) ->
 
 def _events(found: list[Run], priors: list[Prior]) -> Iterator[Run]:
     """Join the runs that are one event. A mosaic event or a homozygous run goes on past a CNV inside it."""
-    blocks: list[list[Run]] = []
+    latest: dict[str, Run] = {}
+    normal_between: dict[str, int] = {}
+    end = 0
     for run in found:
-        if not blocks or blocks[-1][-1].last < run.first:
-            blocks.append([])
-        blocks[-1].append(run)
-    for block in blocks:
-        whole = [run for run in block if priors[run.state].kind == "whole"]
-        for _, group in groupby(block, lambda run: run in whole and priors[run.state].state.copies + 1):
-            if (parts := list(group))[0] in whole:
-                yield Run(parts[0].first, parts[-1].last, parts[0].state)
-        joined: list[Run] = []
-        for run in (run for run in block if run not in whole):
-            if joined and _continues(joined[-1], run, priors):
-                joined[-1] = joined[-1]._replace(last=run.last)
-            else:
-                joined.append(run)
-        yield from joined
+        normal_between = {kind: count + run.first - end for kind, count in normal_between.items()}
+        kind, end = priors[run.state].kind, run.last
+        if kind in latest and _continues(latest[kind], run, normal_between[kind], priors):
+            run = latest[kind]._replace(last=run.last)
+        elif kind in latest:
+            yield latest[kind]
+        latest[kind], normal_between[kind] = run, 0
+    yield from latest.values()
 
 
-def _continues(before: Run, run: Run, priors: list[Prior]) -> bool:
+def _continues(before: Run, run: Run, normal_between: int, priors: list[Prior]) -> bool:
     one, other = priors[before.state], priors[run.state]
-    between = run.first - before.last
-    alike = one.kind == other.kind and math.dist(one.state, other.state) < 0.4
-    return alike and between < before.last - before.first + run.last - run.first
+    between, size = run.first - before.last, before.last - before.first + run.last - run.first
+    if one.kind == "whole":
+        return not between and one.state.copies == other.state.copies
+    # A wave can hide a faint event for a while.
+    hidden = min(size // 20, 2 * LONG_SIDE) if one.kind == "mosaic" else 0
+    return math.dist(one.state, other.state) < 0.4 and normal_between <= hidden and between < size
+
+
+def _is_fragment(alleles: Alleles, stretch: Stretch, rows: slice, shift: float) -> bool:
+    """Whether a like BAF shift goes on beside these rows: then a wave has picked them out, and typed them."""
+    flanks = (
+        slice(max(rows.start - FLANK, stretch.rows.start), rows.start),
+        slice(rows.stop, min(rows.stop + FLANK, stretch.rows.stop)),
+    )
+    shifts = [baf_shift(alleles, flank) for flank in flanks]
+    return any(
+        each.z >= MOSAIC_Z / 2 and abs(each.size - shift) < min(shift / 2, MOSAIC_SHIFT) for each in shifts
+    )
 
 
 def split_at_gaps(positions: np.ndarray, first: int, last: int) -> list[tuple[int, int]]:
@@ -196,9 +205,9 @@ def whole_call(evidence: Segment, copies: float, quality: float, parameters: Hmm
 
 
 def _call(
-    alleles: Alleles, chrom: str, rows: slice, prior: Prior, quality: float, parameters: HmmParameters
+    alleles: Alleles, stretch: Stretch, rows: slice, prior: Prior, quality: float, parameters: HmmParameters
 ) -> Segment:
-    evidence = measured(alleles, chrom, rows, "hmm")
+    evidence = measured(alleles, stretch.chrom, rows, "hmm")
     if prior.kind == "whole":
         return whole_call(evidence, prior.state.copies, quality, parameters)
     if prior.kind == "roh":
@@ -211,6 +220,7 @@ def _call(
         shift = baf_shift(alleles, rows)
         kind, copies, fraction = explain_shift(alleles, rows, shift.size)
         clear = shift.z >= MOSAIC_Z and shift.size >= MOSAIC_SHIFT and kind in ("loss", "gain")
+        clear = clear and not _is_fragment(alleles, stretch, rows, shift.size)
     clear = clear and evidence.n_markers >= MOSAIC_MARKERS and not alleles.flaw
     return replace(
         evidence,

@@ -39,7 +39,7 @@ def _parent(normal: int, is_donor: bool, de_novo_rate: float) -> dict[tuple[int,
         own = min(sum(haplotypes), MOST_COPIES) if normal else 0
         chance = prod(HAPLOTYPES[each] for each in haplotypes)
         # All orders are enumerated, so the first haplotype is a fair draw.
-        changes = {new: de_novo_rate * share for new, share in VARIANTS.items()}
+        changes = {new: de_novo_rate * share for new, share in (VARIANTS | {1: CARRIER_FREQUENCY}).items()}
         for passed, share in [(haplotypes[0], 1 - sum(changes.values())), *changes.items()]:
             result[own, passed * is_donor] += chance * share
     return result
