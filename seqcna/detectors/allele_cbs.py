@@ -112,11 +112,12 @@ def _classify(
         return None
     copies, level_z = alleles.copies(log2), abs(log2 - float(alleles.expected_log2(normal))) / error
     shift, mixed = baf_shift(alleles, rows), heterozygous(alleles, rows)
-    shifted = shift.z >= parameters.call_z and shift.size >= parameters.min_shift
-    # Markers have heavy tails, so a handful must show more.
+    # Markers have heavy tails, so a handful must show more, in either signal.
+    needed = parameters.call_z * (1 + MIN_HETEROZYGOTES / max(mixed.sum(), 1))
+    shifted = shift.z >= needed and shift.size >= parameters.min_shift
     if abs(copies - normal) >= STRONG and level_z >= parameters.call_z * (1 + 3 / (last - first) ** 2):
-        if 0.2 < copies < normal == 2 and shift.size < BALANCED and mixed.mean() > MIXED_SHARE:
-            return None  # balanced heterozygotes have both copies, whatever log2 says
+        if 0.2 < copies < 3.5 and normal == 2 and shift.size < BALANCED and mixed.mean() > MIXED_SHARE:
+            return None  # balanced heterozygotes rule out one or three copies, whatever log2 says
         kind, fraction, z = "loss" if copies < normal else "gain", min(abs(copies - normal), 1.0), level_z
     elif shifted and normal == 2 and not alleles.flaw and mixed.sum() >= MIN_HETEROZYGOTES:
         (kind, copies, fraction), z = explain_shift(alleles, rows, shift.size), shift.z

@@ -24,11 +24,9 @@ LONG_SIDE, FLANK = 200, 400
 ROH_MARKERS, MOSAIC_MARKERS = 50, 30
 ROH_PREVALENCE, ROH_LENGTH = 0.01, 1e6
 MOSAIC_PREVALENCE, MOSAIC_LENGTH = 1e-7, 5e6
-MOSAIC_Z, MOSAIC_SHIFT = 6.0, 0.03  # what BAF must show for a mosaic call; log2 alone may be a wave
-RESPONSE_MARKERS, RESPONSE_PRIOR = (
-    10,
-    3,
-)  # markers of a clear deletion; the prior's worth in deletions
+MOSAIC_Z, MOSAIC_SHIFT = 6.0, 0.03  # BAF must back a mosaic call, as log2 alone may be a wave
+RESPONSE_MARKERS = 10  # a deletion this long shows how log2 answers a change
+RESPONSE_PRIOR = 3  # the expected answer counts as so many deletions
 RESPONSE_TOLERANCE = 0.15
 HOMOZYGOUS = State(0, 2)
 # By normal copy number; each state's prevalence relative to that of a one-copy change.
@@ -48,7 +46,7 @@ MOSAIC = {
 
 @dataclass(frozen=True)
 class HmmParameters:
-    """`prevalence` is the prior share of markers in a loss, and in a gain; `event_length` their mean bases."""
+    """`prevalence`: prior share of markers in a loss, and in a gain. `event_length`: their mean bases."""
 
     prevalence: float = 4e-4
     event_length: float = 50_000
