@@ -13,6 +13,7 @@ LOW_CALL_RATE, HOPELESS_CALL_RATE = 0.95, 0.7
 HIGH_LRR_SD, HOPELESS_LRR_SD = 0.35, 0.7
 HOPELESS_BAF_SD = 0.13
 LEAST_HOMOZYGOTES = 200
+LEAST_MARKERS = 50  # fewer say too little about noise
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Quality:
     sex: Sex | None
     x_copies: float | None
     y_copies: float | None
+    markers: int
     batch_samples: int = 0
 
     @property
@@ -41,6 +43,9 @@ class Quality:
             (self.contamination > MAX_CONTAMINATION, f"contamination of about {self.contamination:.0%}"),
             (abs(self.dye_bias) > MAX_DYE_BIAS, f"strong dye bias ({self.dye_bias:+.2f})"),
             (self.waviness > MAX_WAVINESS, f"strong waves (SD {self.waviness:.2f})"),
+            # Either alone can come from a tumour's many changes.
+            (self.call_rate < LOW_CALL_RATE and self.lrr_sd > HIGH_LRR_SD, "poor signal"),
+            (self.markers < LEAST_MARKERS, "too few markers to judge"),
         )
         return "; ".join(text for failed, text in checks if failed)
 

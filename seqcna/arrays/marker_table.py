@@ -87,6 +87,29 @@ def place_markers(
     return markers, rows, {reason: count for reason, count in dropped.items() if count}
 
 
+def missing_tail(own: MarkerTable, annotation: MarkerTable) -> int:
+    """How many markers follow, if `own` is just the start of the annotation; else 0.
+
+    Reports follow the manifest, the names or the genome. Leaving out whole chromosomes makes a subset.
+    """
+    if len(own) >= len(annotation):
+        return 0
+    present = np.zeros(len(annotation), bool)
+    joined = _join(own, annotation)
+    present[joined[joined >= 0]] = True
+    orders = [np.arange(len(annotation)), np.argsort(annotation.names, kind="stable")]
+    expected = np.ones(len(annotation), bool)
+    if annotation.chroms is not None and annotation.positions is not None:
+        codes = annotation.chroms.codes
+        expected = np.isin(codes, codes[present]) & (annotation.positions > 0)
+        on_last_contig = codes == codes[joined[joined >= 0][-1]]
+        orders.append(np.lexsort((annotation.positions, on_last_contig)))
+    count = int(np.count_nonzero(present & expected))
+    if any(present[order[expected[order]][:count]].all() for order in orders):
+        return int(np.count_nonzero(expected)) - count
+    return 0
+
+
 def _join(own: MarkerTable, annotation: MarkerTable) -> np.ndarray:
     """Each marker's row in the annotation, or -1, by whichever column of names matches most."""
     best, matched = np.full(len(own), -1), 0

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from seqcna.arrays.marker_table import MarkerTable, place_markers, read_marker_table
+from seqcna.arrays.marker_table import MarkerTable, missing_tail, place_markers, read_marker_table
 from seqcna.arrays.reports.layout import RepeatedSampleError, has_signal, lacks_signal
 from seqcna.arrays.reports.parts import Part
 from seqcna.arrays.reports.roster import Roster
@@ -64,6 +64,11 @@ def read_batch(
             f"{next(iter(parts.values()))[0].source} gives no positions; export Chr and Position, "
             "or give a marker file (SNP_Map, manifest or PFB) with --markers"
         )
+    if annotation is not None and (part := union.unconfirmed()) and (tail := missing_tail(own, annotation)):
+        raise InputError(
+            f"{part.source} is cut short: it stops before the last {tail:,} markers of {marker_file}; "
+            "copy it again or, if it is meant as a subset, give a marker file with just its markers"
+        )
     markers, rows, dropped = place_markers(own, annotation, build)
     total = len(union.roster)
 
@@ -81,6 +86,7 @@ class _Union:
         self.parts: dict[str, list[Part]] = {}
         self.failures: dict[str, str] = {}
         self._coding = ""
+        self._by_marker = True
         self._details: dict[str, np.ndarray] = {}
 
     def add(self, source: Source) -> None:
@@ -91,6 +97,7 @@ class _Union:
             for part in parts:
                 part.file.unlink(missing_ok=True)
             return
+        self._by_marker &= source.by_marker
         for part in parts:
             for other in self.parts.setdefault(part.sample, []):
                 if set(other.fields) & set(part.fields):
@@ -102,13 +109,16 @@ class _Union:
     def _check(self, source: Source, parts: list[Part]) -> str:
         """Mark the file's bad samples. The result is a reason to leave out the whole file."""
         most = max(part.count for part in parts)
+        # A cut hits the last sample, whatever the order of its rows.
+        earlier = [part.count for part in parts[:-1]]
+        regular = set(earlier) == {most} and (len(earlier) > 1 or most == parts[0].stated_markers)
         for part in parts:
             if part.impossible_bafs > _MOST_IMPOSSIBLE_BAFS * part.bafs:
                 self.failures[part.sample] = (
                     f"{part.source}: {part.impossible_bafs:,} B allele frequencies of {part.sample!r} lie "
                     "outside 0 to 1; check that the BAF and LRR columns are not swapped"
                 )
-            elif part.count < most * (1 if part.in_order else _LEAST_SHARE_OF_ROWS):
+            elif part.count < most * (1 if part.in_order or regular else _LEAST_SHARE_OF_ROWS):
                 self.failures[part.sample] = _cut_short(part, most)
         if all(part.sample in self.failures for part in parts):
             return self.failures[parts[0].sample]
@@ -181,6 +191,14 @@ class _Union:
             more = [f"and {len(reasons) - 3} more; no sample is left"] if len(reasons) > 3 else []
             raise InputError("\n".join(reasons[:3] + more))
         return usable
+
+    def unconfirmed(self) -> Part | None:
+        """The longest part, unless its header, another file or a later sample shows that it is whole."""
+        every = [part for parts in self.parts.values() for part in parts]
+        longest = max(every, key=lambda part: part.count)
+        equals = [part for part in every if part.count == longest.count]
+        repeated = len({part.source for part in equals}) > 1 or not self._by_marker
+        return None if repeated or longest.stated_markers == longest.count else longest
 
     def marker_table(self) -> MarkerTable:
         roster, placed = self.roster, self.roster.positions.any()

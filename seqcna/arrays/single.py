@@ -4,7 +4,7 @@ import numpy as np
 
 from seqcna.alleles.batch import Single
 from seqcna.alleles.noise import LEAST_SD, kept, measure_waves, neighbour_sd, thinned
-from seqcna.alleles.quality import Quality, contamination, hopeless, waviness
+from seqcna.alleles.quality import LEAST_MARKERS, Quality, contamination, hopeless, waviness
 from seqcna.arrays import bands, sex
 from seqcna.arrays.bands import Bands, Blocks
 from seqcna.arrays.signals import Signals
@@ -48,7 +48,7 @@ def normalise_alone(design: Design, sample: str, signals: Signals, stated_sex: S
     heterozygous_sd = max(bands.band_sd(baf[rows][middle] - 0.5), LEAST_SD)
     lrr_sd = neighbour_sd(lrr[rows])
     call_rate = _share((genotype != NO_CALL) & np.isfinite(lrr), steady & markers.polymorphic)
-    if reason := hopeless(call_rate, lrr_sd, heterozygous_sd):
+    if len(markers) >= LEAST_MARKERS and (reason := hopeless(call_rate, lrr_sd, heterozygous_sd)):
         raise InputError(f"{sample} is too poor to call: {reason}; repeat the array")
 
     _remove_dye_and_gc(design, lrr, baf, steady, lrr_sd)
@@ -62,7 +62,7 @@ def normalise_alone(design: Design, sample: str, signals: Signals, stated_sex: S
     foreign = contamination(baf[rows], frequency, heterozygous_sd) if balanced.any() else 0.0
     quality = Quality(
         call_rate, lrr_sd, heterozygous_sd, centre - 0.5, autosomes.waviness, foreign,
-        sex.infer_sex(x, y, stated_sex), x.copies, y.copies,
+        sex.infer_sex(x, y, stated_sex), x.copies, y.copies, int(np.count_nonzero(np.isfinite(lrr))),
     )  # fmt: skip
     sds = [np.full(baf.size, sd, np.float32) for sd in (heterozygous_sd, _homozygous_sd(baf[rows]), lrr_sd)]
     counts = None if signals.a is None or signals.b is None else np.array([signals.a, signals.b]).T
@@ -74,7 +74,7 @@ def normalise_alone(design: Design, sample: str, signals: Signals, stated_sex: S
 
 
 def _share(flags: np.ndarray, among: np.ndarray) -> float:
-    return np.count_nonzero(flags & among) / np.count_nonzero(among) if among.any() else 1.0
+    return float(np.count_nonzero(flags & among) / np.count_nonzero(among)) if among.any() else 1.0
 
 
 def _cleaned(design: Design, sample: str, signals: Signals) -> tuple[np.ndarray, np.ndarray]:

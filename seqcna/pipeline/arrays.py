@@ -11,7 +11,8 @@ import numpy as np
 
 from seqcna.arrays.normalise import normalise
 from seqcna.arrays.reading import read_batch
-from seqcna.model import Cohort, Markers, Pedigree, SampleResult, UsageError
+from seqcna.arrays.signals import Batch
+from seqcna.model import Markers, Pedigree, SampleResult, UsageError
 from seqcna.output.rawcnv import append_rawcnv
 from seqcna.output.writer import ResultWriter
 from seqcna.pipeline.alleles.detectors import choose, require_known
@@ -61,16 +62,16 @@ def array(
         TemporaryDirectory() as scratch,
     ):
         batch = read_batch(reports, Path(scratch), markers, build, threads)
+        wanted = _wanted(samples, batch)
+        if writer:
+            writer.expect(wanted)
         for reason, count in batch.dropped.items():
             logger.info("left out %s markers: %s", f"{count:,}", reason)
         if reference is not None:
             batch = replace(batch, markers=_with_gc(batch.markers, reference))
         sexes = {name: person.sex for name, person in families.people.items() if person.sex}
         study = Study(normalise(batch, Path(scratch), sexes, threads), families, published, threads)
-        wanted = _wanted(samples, study.cohort)
         chosen = choose(detectors, study, [name for name in wanted if name not in study.cohort.failures])
-        if writer:
-            writer.expect(wanted)
         recognised = batch.markers.genome.build
         run = {
             "command": "array",
@@ -95,8 +96,8 @@ def _with_gc(markers: Markers, reference: StrPath) -> Markers:
     return replace(markers, gc=gc)
 
 
-def _wanted(samples: Sequence[str], cohort: Cohort) -> list[str]:
-    everyone = dict.fromkeys([*cohort.samples, *cohort.failures])
+def _wanted(samples: Sequence[str], batch: Batch) -> list[str]:
+    everyone = dict.fromkeys([*batch.samples, *batch.failures])
     if unknown := [name for name in samples if name not in everyone]:
         raise UsageError(f"no sample is named {unknown[0]!r}; the input has {', '.join(list(everyone)[:5])}")
     return list(dict.fromkeys(samples or everyone))

@@ -35,6 +35,7 @@ class Source:
 
     The roster starts as a copy of `known`, which is quick for a file with the same markers.
     `table` is a VCF's description of its markers, with their rows in the roster.
+    `by_marker` says that all samples advance together, so that a cut shortens them alike.
     """
 
     def __init__(self, path: Path, spill: Path, known: Roster) -> None:
@@ -45,6 +46,7 @@ class Source:
         self.samples: dict[str, None] = {}
         self.table: tuple[MarkerTable, np.ndarray] | None = None
         self.error = ""
+        self.by_marker = True
         self._stated_markers: int | None = None
         self._runs, self._last_sample = 0, ""  # stretches of rows that belong to one sample
 
@@ -155,6 +157,7 @@ class Source:
         short = most < (self._stated_markers or 0)
         uneven = any(part.in_order and part.count < most for part in parts)
         by_marker = max(self._runs, len(parts)) > len(self.samples)
+        self.by_marker = by_marker or self._runs <= 1
         if (open_ended and short) or (uneven and by_marker and most != self._stated_markers):
             remedy = " or, if it is whole, end it with a line break" if open_ended and short else ""
             raise InputError(f"{self.path} is cut short after {most:,} markers; copy it again{remedy}")

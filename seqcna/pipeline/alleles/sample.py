@@ -14,6 +14,7 @@ from seqcna.support.arrays import quotient
 
 TRACK_BIN = 20_000
 MAX_GAP = 1_000_000  # bases without a marker, beyond which nothing is callable
+Seen = tuple[str, np.ndarray, np.ndarray]  # a contig, its measured positions, and log2 against normal copies
 
 
 def analyse(study: Study, sample: str, detectors: Sequence[str]) -> SampleResult:
@@ -34,46 +35,44 @@ def analyse(study: Study, sample: str, detectors: Sequence[str]) -> SampleResult
             calls += annotate(own, alleles, parents) if parents else own
             rejected += Segments(row for row in rows if row.filter)
             qc[name] = "detected" if own else "not detected"
-    log2 = alleles.log2 - alleles.expected_log2(alleles.normal_copies.astype(np.float32))
-    log2[alleles.normal_copies == 0] = np.nan
-    segments = Segments(_segments(alleles, log2, calls))
-    genome = alleles.markers.genome
-    return SampleResult(
-        sample, genome, calls, rejected, segments, qc, _track(alleles, log2), _callable(alleles, log2)
-    )
+    seen, genome = list(_seen(alleles)), alleles.markers.genome
+    segments = Segments(_segments(sample, seen, calls))
+    return SampleResult(sample, genome, calls, rejected, segments, qc, _track(seen), _callable(seen))
 
 
-def _seen(alleles: Alleles, log2: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each contig's positions and values, without the missing ones."""
+def _seen(alleles: Alleles) -> Iterator[Seen]:
     for chrom, rows in alleles.markers.rows.items():
-        if (present := np.isfinite(log2[rows])).any():
-            yield chrom, alleles.markers.positions[rows][present], log2[rows][present]
+        log2, normal = alleles.log2[rows], alleles.normal_copies[rows]
+        if normal.min() < 2:
+            log2 = log2 - alleles.expected_log2(normal.astype(np.float32))
+        if (present := np.isfinite(log2) & (normal > 0)).any():
+            yield chrom, alleles.markers.positions[rows][present], log2[present]
 
 
-def _segments(alleles: Alleles, log2: np.ndarray, calls: Segments) -> Iterator[Segment]:
-    for chrom, positions, values in _seen(alleles, log2):
+def _segments(sample: str, seen: Sequence[Seen], calls: Segments) -> Iterator[Segment]:
+    for chrom, positions, values in seen:
         own = [row for row in calls if row.chrom == chrom]
         for start, end, call in partition(own, (int(positions[0]), int(positions[-1]) + 1)):
             first, last = np.searchsorted(positions, (start, end)).tolist()
             if first < last:
                 start, end = int(positions[first]), int(positions[last - 1]) + 1
-                row = call or Segment(alleles.sample, chrom, start, end, "neutral")
+                row = call or Segment(sample, chrom, start, end, "neutral")
                 yield replace(
                     row, start=start, end=end, log2=float(values[first:last].mean()), n_markers=last - first
                 )
 
 
-def _track(alleles: Alleles, log2: np.ndarray) -> Track:
+def _track(seen: Sequence[Seen]) -> Track:
     means = {}
-    for chrom, positions, values in _seen(alleles, log2):
-        bins = positions // TRACK_BIN
+    for chrom, positions, values in seen:
+        bins = (positions // TRACK_BIN).astype(np.intp)
         means[chrom] = quotient(np.bincount(bins, values), np.bincount(bins), np.nan).astype(np.float32)
     return Track(TRACK_BIN, means)
 
 
-def _callable(alleles: Alleles, log2: np.ndarray) -> Mask:
+def _callable(seen: Sequence[Seen]) -> Mask:
     edges = {}
-    for chrom, positions, _ in _seen(alleles, log2):
+    for chrom, positions, _ in seen:
         gap = np.diff(positions) > MAX_GAP
         spans = positions[np.r_[True, gap]], positions[np.r_[gap, True]] + 1
         edges[canonical(chrom)] = np.column_stack(spans).ravel().astype(np.int32)
