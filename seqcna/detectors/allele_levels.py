@@ -85,14 +85,24 @@ def measured(alleles: Alleles, chrom: str, rows: slice, detector: str) -> Segmen
     )
 
 
-def explain_shift(alleles: Alleles, rows: slice, shift: float) -> tuple[str, float, float]:
-    """Type, copy number and cell fraction of the one-copy change that gives this shift and fits log2 best."""
+def one_copy_changes(shift: float) -> list[tuple[str, float, float]]:
+    """Type, copy number and cell fraction of each change that gives this shift."""
+    lost, gained = 4 * shift / (1 + 2 * shift), 4 * shift / max(1 - 2 * shift, 1e-3)
+    return [("loss", 2 - lost, lost), ("cnloh", 2.0, 2 * shift), ("gain", 2 + gained, min(gained, 1.0))]
+
+
+def log2_misfits(alleles: Alleles, rows: slice, shift: float) -> np.ndarray:
+    """Chi-square of the mean log2 under each of `one_copy_changes`; 0 where log2 is missing."""
     log2, error = alleles.mean_log2(rows)
-    lost, gained = 4 * shift / (1 + 2 * shift), 4 * shift / (1 - 2 * shift)
-    options = [("loss", 2 - lost, lost), ("cnloh", 2.0, 2 * shift), ("gain", 2 + gained, min(gained, 1.0))]
-    levels = alleles.expected_log2(np.array([copies for _, copies, _ in options]))
-    misfit = (log2 - levels) ** 2 / (error**2 + (LEVEL_DOUBT * np.abs(levels).max() / 2) ** 2 + 1e-9)
+    levels = alleles.expected_log2(np.array([copies for _, copies, _ in one_copy_changes(shift)]))
+    # A shift near 0.5 would need a boundless gain, which says nothing about the doubt of the other levels.
+    doubt = LEVEL_DOUBT * min(np.abs(levels).max(), alleles.log2_scale) / 2
+    return np.nan_to_num((log2 - levels) ** 2 / (error**2 + doubt**2 + 1e-9))
+
+
+def explain_shift(alleles: Alleles, rows: slice, shift: float) -> tuple[str, float, float]:
+    """The one of `one_copy_changes` that fits log2 clearly best, or else an imbalance."""
+    misfit = log2_misfits(alleles, rows, shift)
     best, second = np.argsort(misfit)[:2]
-    return (
-        options[best] if misfit[second] - misfit[best] >= TYPE_MARGIN else ("imbalance", math.nan, math.nan)
-    )
+    clear = misfit[second] - misfit[best] >= TYPE_MARGIN
+    return one_copy_changes(shift)[best] if clear else ("imbalance", math.nan, math.nan)

@@ -36,6 +36,8 @@ class Segment:
     start_high: int | None = None
     end_low: int | None = None
     end_high: int | None = None
+    cell_fraction_low: float = nan  # 95% interval
+    cell_fraction_high: float = nan
     junction_reads: int | None = None  # fragments that span the junction
     note: str = ""
     filter: str = ""  # why a candidate was dropped; empty for a call

@@ -1,0 +1,1 @@
+"""What detectors of faint allelic imbalance share, however they phase the markers."""

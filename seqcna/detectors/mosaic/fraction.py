@@ -1,0 +1,33 @@
+"""The type and cell fraction of an event, from its phased BAF shift and its log2."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from seqcna.detectors.allele_levels import TYPE_MARGIN, log2_misfits, one_copy_changes
+from seqcna.model import Alleles, Segment
+
+SHIFT_DOUBT = 0.02  # relative error of a shift, since BAF is not quite linear in the allele's share
+Z95 = 1.96
+
+
+def with_fraction(segment: Segment, alleles: Alleles, rows: slice, shift: float, error: float) -> Segment:
+    """Fill in the type, the copy number, and the cell fraction with its 95% interval.
+
+    If log2 allows several types, the fraction is the best one's and the interval covers them all.
+    """
+    misfit = log2_misfits(alleles, rows, shift)
+    allowed = np.flatnonzero(misfit < misfit.min() + TYPE_MARGIN)
+    kind, copies, fraction = one_copy_changes(shift)[int(misfit.argmin())]
+    reach = Z95 * math.hypot(error, SHIFT_DOUBT * shift)
+    low, high = one_copy_changes(max(shift - reach, 0)), one_copy_changes(min(shift + reach, 0.5))
+    return replace(
+        segment,
+        type=kind if allowed.size == 1 else "imbalance",
+        copy_number=copies if allowed.size == 1 else math.nan,
+        cell_fraction=fraction,
+        cell_fraction_low=min(low[index][2] for index in allowed),
+        cell_fraction_high=max(high[index][2] for index in allowed),
+        baf_shift=shift,
+    )

@@ -1,0 +1,1 @@
+"""Parent-of-origin detection in families."""

@@ -1,0 +1,159 @@
+"""Parent-of-origin detection from the signed BAF shift of every marker, and from log2."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqcna.detectors.allele_levels import heterozygous, measured, with_sex_chromosome_noise
+from seqcna.detectors.hmm.chain import Stretch, stretches
+from seqcna.detectors.inheritance import OTHER, parent_of_origin
+from seqcna.detectors.mosaic.bands import Bands
+from seqcna.detectors.mosaic.fraction import with_fraction
+from seqcna.detectors.mosaic.scan import inflation, thresholds
+from seqcna.detectors.mosaic.search import Event, Track, joined, search
+from seqcna.detectors.pod.gametes import Gametes, gametes, population
+from seqcna.detectors.pod.streaks import empty_runs, streaks
+from seqcna.detectors.pod.transmitted import haplotype, received
+from seqcna.detectors.pod.trisomy import WHOLE, homologue_gain
+from seqcna.detectors.quality import quality_of_z
+from seqcna.model import Alleles, Segment, Segments, UsageError, canonical
+from seqcna.support.threads import ordered_map
+
+DETECTOR = "pod"
+FAINT = 0.1  # a smaller shift is not trusted in a flawed sample
+COMPLETE = 0.47  # a larger shift rests on Mendelian errors alone
+FEW_HETEROZYGOTES = 0.03  # share of markers, in a parent who has lost heterozygosity
+
+
+@dataclass(frozen=True)
+class PodParameters:
+    """`false_call_rate` bounds the chance of any false mosaic call in a normal sample."""
+
+    false_call_rate: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not 0 < self.false_call_rate < 1:
+            raise UsageError("the false-call rate must lie between 0 and 1")
+
+
+DEFAULTS = PodParameters()
+
+
+def detect(
+    child: Alleles, parents: Mapping[str, Alleles], parameters: PodParameters = DEFAULTS, threads: int = 1
+) -> Segments:
+    """The child's events. `parents` has "father", "mother" or both, whose kinship the caller has checked."""
+    if not parents or not set(parents) <= set(OTHER):
+        raise ValueError('parents needs "father", "mother" or both')
+    child = with_sex_chromosome_noise(child)
+
+    def prepare(stretch: Stretch) -> tuple[str, Track, tuple[Gametes, Gametes]]:
+        frequency = population(child, stretch.rows)
+        father, mother = (gametes(parents.get(role), stretch.rows, frequency) for role in OTHER)
+        bands = Bands.of(child, stretch.rows, father.b, mother.b)
+        return stretch.chrom, Track.of(child, stretch.rows, bands), (father, mother)
+
+    def call(job: tuple[str, Track, tuple[Gametes, Gametes]]) -> list[Segment]:
+        chrom, track, pair = job
+        return [_child_segment(track, chrom, each, parents) for each in _child_events(track, pair, limits)]
+
+    pieces = list(stretches(child))
+    jobs = list(ordered_map(prepare, (each for each in pieces if each.normal_copies == (2,)), threads))
+    limits = _limits([track for _, track, _ in jobs], parameters)
+    calls = [segment for segments in ordered_map(call, jobs, threads) for segment in segments]
+    for stretch in (each for each in pieces if each.normal_copies == (1,)):
+        for event in empty_runs(child, stretch.rows):
+            segment = _segment(child, stretch.chrom, stretch.part(event.first, event.last), event)
+            calls.append(replace(segment, parent=parent_of_origin(segment, child, parents).parent))
+    return Segments(calls).sorted(child.markers.rows)
+
+
+def detect_in_parent(
+    parent: Alleles,
+    role: str,
+    children: Sequence[tuple[Alleles, Alleles | None]],
+    parameters: PodParameters = DEFAULTS,
+    threads: int = 1,
+) -> Segments:
+    """A parent's mosaic events. Each child comes with its other parent, if known.
+
+    The children give only the phase, so no event of theirs can shift the evidence.
+    """
+    if role not in OTHER or not children:
+        raise ValueError('needs the role "father" or "mother", and a child')
+    parent = with_sex_chromosome_noise(parent)
+
+    def prepare(stretch: Stretch) -> tuple[str, Track]:
+        rows, frequency = stretch.rows, population(parent, stretch.rows)
+        signs = [received(child, other, rows) for child, other in children]
+        bands = Bands.of(parent, rows, haplotype(parent, rows, signs, frequency), frequency)
+        return stretch.chrom, Track.of(parent, rows, bands)
+
+    def call(job: tuple[str, Track]) -> list[Segment]:
+        chrom, track = job
+        events = search(track, limits)
+        events = [each._replace(kind="unphased") for each in events + streaks(track, events, None)]
+        return [_segment(parent, chrom, track.part(e.first, e.last), e) for e in joined(track, events)]
+
+    jobs = list(
+        ordered_map(prepare, (each for each in stretches(parent) if each.normal_copies == (2,)), threads)
+    )
+    limits = _limits([track for _, track in jobs], parameters)
+    calls = (segment for segments in ordered_map(call, jobs, threads) for segment in segments)
+    return Segments(calls).sorted(parent.markers.rows)
+
+
+def _limits(tracks: list[Track], parameters: PodParameters) -> np.ndarray:
+    markers = sum(track.free.size for track in tracks)
+    excess = inflation([track.scores[:2] for track in tracks])
+    return thresholds(markers, parameters.false_call_rate) * excess**0.5
+
+
+def _child_events(track: Track, parents: tuple[Gametes, Gametes], limits: np.ndarray) -> list[Event]:
+    if trisomy := homologue_gain(track, parents, 0, track.free.size):
+        events = [trisomy]
+    else:
+        events = search(track, limits)
+    events = joined(track, events + streaks(track, events, parents))
+    return [
+        each if each.kind or each.note else homologue_gain(track, parents, each.first, each.last) or each
+        for each in events
+    ]
+
+
+def _segment(alleles: Alleles, chrom: str, rows: slice, event: Event) -> Segment:
+    segment = replace(
+        measured(alleles, chrom, rows, DETECTOR), quality=quality_of_z(event.z), note=event.note
+    )
+    if event.kind in ("empty", "loss", "heterodisomy"):
+        kind, copies = {"empty": ("loss", 0.0), "loss": ("loss", 1.0)}.get(event.kind, (event.kind, 2.0))
+        return replace(segment, type=kind, copy_number=copies, cell_fraction=1.0)
+    segment = with_fraction(segment, alleles, rows, abs(event.shift), event.error)
+    return replace(segment, filter="flawed_sample") if alleles.flaw and abs(event.shift) < FAINT else segment
+
+
+def _child_segment(track: Track, chrom: str, event: Event, parents: Mapping[str, Alleles]) -> Segment:
+    rows = track.part(event.first, event.last)
+    segment = _segment(track.alleles, chrom, rows, event)
+    if event.kind == "empty":
+        return segment
+    excess = "father" if event.shift > 0 else "mother"
+    origin = {"loss": OTHER[excess], "imbalance": ""}.get(segment.type, excess)
+    segment = replace(segment, parent=origin, excess_parent=excess)
+    if segment.type == "gain" and not event.note and event.last - event.first >= WHOLE * track.free.size:
+        whole = track.alleles.markers.rows[chrom] == track.rows and canonical(chrom) != "XY"
+        return replace(
+            segment, note="mitotic, or meiosis II without a crossover" * (whole and excess in parents)
+        )
+    absent = parents.get(OTHER[excess])
+    if (
+        absent
+        and segment.type != "loss"
+        and abs(event.shift) > COMPLETE
+        and absent.normal_copies[rows.start] == 2
+    ):
+        # A parent's own loss of heterozygosity gives the same Mendelian errors.
+        if heterozygous(absent, rows).mean() < FEW_HETEROZYGOTES:
+            return replace(segment, filter="parent_event")
+    return segment

@@ -1,0 +1,139 @@
+"""Events in most or all cells, which leave no heterozygotes to score or are too short for the scan.
+
+Mendelian errors, empty markers and log2 are weighed together, against the mosaic events already found.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcna.detectors.hmm.chain import runs, step_lengths, viterbi
+from seqcna.detectors.hmm.emissions import Emissions, State
+from seqcna.detectors.mosaic.bands import Bands
+from seqcna.detectors.mosaic.search import Event, Track
+from seqcna.detectors.pod.gametes import RAREST_ALLELE, Gametes
+from seqcna.model import Alleles
+
+EXCLUDED = RAREST_ALLELE / 2  # an allele that is less likely in a gamete is a Mendelian error
+ORIGIN = math.log(50)  # log likelihood ratio of one parent against the other
+LEAST_MARKERS = 3
+DISOMY_MARKERS, DISOMY_SHARE = 10, 0.01  # markers that rule out biparental, balanced inheritance
+SHIFTS = [0.0, 0.5, -0.5, 1 / 6, -1 / 6, 0.44, -0.44, 0.35, -0.35]
+AUTOZYGOUS, FLAT, FIRST_ONLY, SECOND_ONLY, USUAL, EMPTY, ONE, THREE = range(len(SHIFTS), len(SHIFTS) + 8)
+
+
+class Streak(NamedTuple):
+    """A state: its rows of BAF and log2 likelihoods, its share of the genome, and its length in bases."""
+
+    kind: str
+    baf: int
+    log2: int
+    prevalence: float
+    length: float
+
+
+_MOSAIC = [
+    Streak("normal", 0, USUAL, 1, 1),
+    Streak("normal", AUTOZYGOUS, USUAL, 1e-2, 2e6),
+    *(Streak("split", row, FLAT, 1e-6, 2e7) for row in (5, 6, 7, 8)),
+]
+_GERMLINE = [
+    Streak("empty", FLAT, EMPTY, 1e-6, 5e4),
+    *(Streak("loss", row, ONE, 1e-6, 1e5) for row in (1, 2)),
+    *(Streak("gain", row, THREE, 1e-6, 1e5) for row in (3, 4)),
+    *(Streak("cnloh", row, USUAL, 1e-6, 2e7) for row in (1, 2)),
+    *(Streak("heterodisomy", row, USUAL, 1e-7, 2e7) for row in (FIRST_ONLY, SECOND_ONLY)),
+]
+
+
+def streaks(track: Track, found: list[Event], parents: tuple[Gametes, Gametes] | None) -> list[Event]:
+    """Without `parents`, only events that split the heterozygous band, which no relative's event can mimic."""
+    states = _MOSAIC + _GERMLINE * (parents is not None)
+    table = _likelihoods(track, found, parents)
+    members = np.array([(state.baf, state.log2) for state in states])
+    prevalence, length = np.array([(state.prevalence, state.length) for state in states]).T.copy()
+    events = []
+    for first, last, index in runs(
+        viterbi(table, members, step_lengths(track.positions), prevalence, length)
+    ):
+        state = states[index]
+        if state.kind == "normal" or last - first < LEAST_MARKERS:
+            continue
+        sums = np.log(table[:, first:last]).sum(1, dtype=float)
+        z = math.sqrt(2 * max(sums[state.baf] + sums[state.log2] - sums[0] - sums[USUAL], 0))
+        if event := _event(track.bands.at(slice(first, last)), state, Event(first, last, 0, 0.01, z), sums):
+            events.append(event)
+    return events
+
+
+def _event(bands: Bands, state: Streak, event: Event, sums: np.ndarray) -> Event | None:
+    """None unless BAF tells whose event it is."""
+    if state.kind == "empty":
+        return event._replace(kind="empty")
+    sign = 1 if state.baf in (1, 3, 5, 7, FIRST_ONLY) else -1
+    if sums[state.baf] - sums[state.baf + sign] < ORIGIN:
+        return None
+    if state.kind == "gain":
+        shift, error = bands.fit()
+        return event._replace(shift=shift, error=error) if shift * sign > 0.08 else None
+    edge = bands.distance < 3 * np.sqrt(bands.pure)
+    errors = edge & ((bands.second if sign > 0 else bands.first) < EXCLUDED)
+    telling = np.count_nonzero(bands.present * (~edge if state.kind == "split" else errors))
+    if state.kind == "loss":
+        return event._replace(shift=sign / 2, kind="loss") if telling else None
+    if telling < max(DISOMY_MARKERS, DISOMY_SHARE * bands.present.sum()):
+        return None
+    if state.kind == "heterodisomy":
+        return event._replace(shift=sign / 2, kind=state.kind)
+    shift, error = bands.fit()
+    return event._replace(shift=shift, error=error)
+
+
+def _likelihoods(track: Track, found: list[Event], parents: tuple[Gametes, Gametes] | None) -> np.ndarray:
+    bands, alleles = track.bands, track.alleles
+    table = np.ones((THREE + 1, track.free.size), np.float32)
+    table[: len(SHIFTS)] = bands.likelihoods(SHIFTS)
+    pure = bands.band(0)
+    # Haplotypes that are alike by descent look like either parent's disomy, but give no Mendelian errors.
+    least, most = np.minimum(bands.first, bands.second), np.maximum(bands.first, bands.second)
+    table[AUTOZYGOUS] = bands.finished(pure * np.where(least < EXCLUDED, least, most))
+    if parents:
+        balanced = bands.band(0.5)
+        for row, near, parent in zip(
+            (FIRST_ONLY, SECOND_ONLY), (bands.first, bands.second), parents, strict=True
+        ):
+            table[row] = bands.finished(pure * (near - parent.mixed / 2) + balanced * parent.mixed)
+    table[USUAL:] = _log2_likelihoods(alleles, track.rows, [2, 0, 1, 3])
+    for event in reversed(found):
+        inside, rows = slice(event.first, event.last), track.part(event.first, event.last)
+        # The event is the norm here, and no other state may win by fitting its BAF a little better.
+        own = bands.at(inside).likelihoods([event.shift])[0]
+        table[0, inside] = table[1 : len(SHIFTS), inside].max(0) if event.note else own
+        table[5 : len(SHIFTS), inside] = np.minimum(table[5 : len(SHIFTS), inside], own)
+        if math.isfinite(level := alleles.mean_log2(rows)[0]):
+            table[USUAL, inside] = _log2_likelihoods(alleles, rows, [alleles.copies(level)])[0]
+    # Rows of log2 are ratios to the usual level, so that FLAT serves for both signals.
+    table[USUAL:] /= table[USUAL].copy()
+    return table
+
+
+def _log2_likelihoods(alleles: Alleles, rows: slice, copies: list[float]) -> np.ndarray:
+    """The germline model's densities, for the same sample without its BAF."""
+    blind = replace(alleles, baf=np.broadcast_to(np.float32("nan"), len(alleles.markers)))
+    return Emissions(blind).likelihoods(rows, [State(0, each) for each in copies])
+
+
+def empty_runs(alleles: Alleles, rows: slice) -> list[Event]:
+    """Deletions where one copy is normal."""
+    empty = _GERMLINE[0]
+    table = _log2_likelihoods(alleles, rows, [1, 0])
+    steps = step_lengths(alleles.markers.positions[rows])
+    priors = np.array([1, empty.prevalence]), np.array([1, empty.length])
+    gains = np.log(table[1] / table[0])
+    return [
+        Event(first, last, 0, 0, math.sqrt(2 * max(gains[first:last].sum(), 0)), "empty")
+        for first, last, state in runs(viterbi(table, np.array([[0], [1]]), steps, *priors))
+        if state and last - first >= LEAST_MARKERS
+    ]
