@@ -16,6 +16,7 @@ from seqcna.support.kernels import kernel
 
 # Close markers share their artefacts, and far ones still tend to share their state.
 NEAREST, FARTHEST = 3_000, 50_000
+_TILE = 128  # markers
 
 
 class Run(NamedTuple):
@@ -63,6 +64,17 @@ def log_edges(steps: np.ndarray, first: int, last: int, length: float) -> float:
 
 
 @kernel
+def _emit(likelihoods: np.ndarray, members: np.ndarray, first: int, emitted: np.ndarray) -> None:
+    """Fill a tile of markers by states, in which a step of the chain finds its values side by side."""
+    emitted[:] = 1
+    for state in range(len(members)):
+        for member in members[state]:
+            row = likelihoods[member, first : first + len(emitted)]
+            for index in range(row.size):
+                emitted[index, state] *= row[index]
+
+
+@kernel
 def viterbi(
     likelihoods: np.ndarray,
     members: np.ndarray,
@@ -77,26 +89,29 @@ def viterbi(
     count, size = likelihoods.shape[1], len(members)
     score, leave, since = np.zeros(size), np.ones(size), np.zeros(size, np.int32)
     source, source_since = np.empty(count + 1, np.int32), np.empty(count + 1, np.int32)
+    emitted = np.empty((_TILE, size))
     score[0] = 1.0
     for at in range(count + 1):
+        here = at % _TILE
+        if here == 0:
+            _emit(likelihoods, members, at, emitted)
+        step = steps[at]
+        for state in range(size):
+            leave[state] = step / (step + length[state])
         best, hub = 0, score[0]
-        for state in range(1, size):
-            leave[state] = steps[at] / (steps[at] + length[state])
         for state in range(1, size):
             if score[state] * leave[state] > hub:
                 best, hub = state, score[state] * leave[state]
         source[at], source_since[at] = best, since[best]
         if at == count:
             break
-        scale = 1 / hub
-        for state in range(size):
-            stay = score[state] * scale * (1 - leave[state]) if state else score[0] * scale
-            enter = prevalence[state] * leave[state] if state else 1.0
-            since[state] = at if enter > stay and state != best else since[state]
-            value = stay if state == best else max(stay, enter)
-            for member in range(members.shape[1]):
-                value *= likelihoods[members[state, member], at]
-            score[state] = value
+        scale, normal_since = 1 / hub, since[0]
+        for state in range(size):  # without branches, and so for the normal state too, which is set below
+            stay, enter = score[state] * scale * (1 - leave[state]), prevalence[state] * leave[state]
+            fresh = (enter > stay) & (state != best)
+            since[state] = at if fresh else since[state]
+            score[state] = (enter if fresh else stay) * emitted[here, state]
+        score[0], since[0] = emitted[here, 0], at if best else normal_since
     path = np.empty(count, np.uint8)
     while count:
         path[source_since[count] : count] = source[count]

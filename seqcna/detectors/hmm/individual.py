@@ -121,6 +121,8 @@ def decode(emissions: Emissions, parameters: HmmParameters, stretch: Stretch) ->
     calls = []
     for run in _events(found, priors):
         prior = priors[run.state]
+        if prior.kind == "roh" and not _is_long_roh(positions[run.first : run.last], parameters):
+            continue  # most runs end here, and splitting them would take time
         for first, last in split_at_gaps(positions, run.first, run.last):
             if prior.kind == "roh" and not _is_long_roh(positions[first:last], parameters):
                 continue

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.simulated_alleles import Change, Population
-from seqcna.detectors.hmm import emissions
+from seqcna.detectors.hmm import chain, emissions
 from seqcna.detectors.hmm.chain import viterbi
 from seqcna.detectors.hmm.emissions import Emissions, State
 from seqcna.detectors.hmm.mendel import trio_prior
@@ -23,7 +23,7 @@ def path_probability(path, likelihoods, members, steps, prevalence, length):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_viterbi_finds_the_best_of_all_paths(seed):
+def test_viterbi_finds_the_best_of_all_paths(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     count = rng.integers(1, 6)
     model = (
@@ -35,6 +35,8 @@ def test_viterbi_finds_the_best_of_all_paths(seed):
     )
     best = max(path_probability(path, *model) for path in product(range(3), repeat=count))
     assert path_probability(viterbi(*model).tolist(), *model) == pytest.approx(best)
+    monkeypatch.setattr(chain, "_TILE", 2)
+    assert viterbi.py_func(*model).tolist() == viterbi(*model).tolist()
 
 
 @pytest.mark.parametrize("state", [State(1, 1), State(0, 1), State(1, 2), State(0.5, 1)])
