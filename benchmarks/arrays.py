@@ -1,0 +1,53 @@
+"""The array benchmark: all reports as one batch, with CPU, memory and each sample's scores.
+
+arrays.py ARRAYS SCORER [--detector NAME]... [--method M] [--panel P] [--sample ID]...
+
+ARRAYS is a folder made by make_arrays.py, and SCORER is the score.py beside that script.
+All options go to `seqcna array` as they are.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+from timing import measure
+
+
+def compact(value: object) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{key}:{compact(item)}" for key, item in value.items())
+    return f"{value:g}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+    )
+    parser.add_argument("arrays", type=Path)
+    parser.add_argument("scorer", type=Path)
+    arguments, options = parser.parse_known_args()
+    reports = sorted(arguments.arrays.glob("*_FinalReport.txt"))
+    with TemporaryDirectory() as scratch:
+        out = Path(scratch) / "out"
+        command = [Path(sys.executable).with_name("seqcna"), "array", *reports, "-o", out]
+        cost = measure([*command, "--pedigree", arguments.arrays / "families.ped", *options])
+        called = json.loads((out / "run.json").read_text(encoding="utf-8"))["file_stems"]
+        scoring = [sys.executable, arguments.scorer, "arrays", arguments.arrays, out / "calls.tsv"]
+        scores = json.loads(subprocess.check_output(scoring))
+    print(
+        f"{len(reports)} samples read, {len(called)} called: {cost.cpu:.1f} CPU s, "
+        f"{cost.cpu / len(reports):.2f} a sample read, peak memory {cost.memory:.0f} MB"
+    )
+    for sample in called:
+        figures = (f"{key}={compact(value)}" for key, value in scores[sample].items() if value is not None)
+        print(f"{sample:<9}", *figures)
+    if recalls := [scores[sample]["recall"] for sample in called if "recall" in scores[sample]]:
+        print(f"mean germline recall {mean(recalls):.3f}")
+
+
+if __name__ == "__main__":
+    main()
