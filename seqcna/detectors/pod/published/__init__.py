@@ -1,0 +1,1 @@
+"""The POD method as published: Baugher et al. 2013, BMC Genomics 14:367."""

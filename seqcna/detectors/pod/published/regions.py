@@ -1,0 +1,116 @@
+"""Abnormal regions, and the rules for those that overlap."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqcna.detectors.pod.published.baselines import Evidence, median
+from seqcna.detectors.pod.published.parameters import MIN_LOG2
+from seqcna.model import Alleles
+
+MAX_STREAKS = 2  # of Mendelian errors, that can stand in for a region found by windows
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Marker rows from start to stop, the detector that found them, and the rows that it relied on."""
+
+    start: int
+    stop: int
+    route: str
+    sign: int
+    support: np.ndarray
+    p_value: float
+
+    @classmethod
+    def around(cls, support: np.ndarray, route: str, sign: int, p_value: float) -> "Region":
+        return cls(int(support[0]), int(support[-1]) + 1, route, sign, support, p_value)
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.stop)
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def shared(self, other: "Region") -> int:
+        return max(min(self.stop, other.stop) - max(self.start, other.start), 0)
+
+    def joined(self, other: "Region") -> "Region":
+        start, stop = min(self.start, other.start), max(self.stop, other.stop)
+        support, p_value = np.union1d(self.support, other.support), min(self.p_value, other.p_value)
+        return Region(start, stop, self.route, self.sign or other.sign, support, p_value)
+
+
+def median_error(alleles: Alleles, rows: slice) -> float:
+    """Standard error of the median log2."""
+    return median(alleles.log2_sd[rows]) * math.sqrt(math.pi / 2 / (rows.stop - rows.start))
+
+
+def alike(first: Region, second: Region, evidence: Evidence) -> bool:
+    """Whether parental contribution and copy number allow the two to be one event."""
+    error = math.hypot(*(median_error(evidence.subject.alleles, each.rows) for each in (first, second)))
+    step = median(evidence.log2[first.rows]) - median(evidence.log2[second.rows])
+    return first.sign * second.sign >= 0 and abs(step) < MIN_LOG2 + 3 * error
+
+
+def without_echoes(streaks: list[Region], larger: list[Region], evidence: Evidence) -> list[Region]:
+    """A strong, long event is full of streaks. Drop those that it would absorb, before they are refined."""
+    log2, sd = evidence.log2, evidence.subject.alleles.log2_sd
+    for region in larger:
+        inside = [each for each in streaks if each.route != "HD" and region.shared(each) == len(each)]
+        if len(inside) <= MAX_STREAKS:
+            continue
+        span = np.array([(each.start, each.stop) for each in inside]) - region.start
+        steps = np.nan_to_num(log2[region.rows] - median(log2[region.rows]))
+        sums, sizes = np.append(0, steps.cumsum(dtype=float))[span], span[:, 1] - span[:, 0]
+        like = np.abs(sums[:, 1] - sums[:, 0]) / sizes < MIN_LOG2 + 3 * median(sd[region.rows]) / sizes**0.5
+        echoes = {each for each, flag in zip(inside, like, strict=True) if flag and each.sign != -region.sign}
+        if sum(each.route == "MI1" for each in inside) <= MAX_STREAKS:  # these may yet replace the region
+            echoes = {each for each in echoes if each.route != "MI1"}
+        streaks = [each for each in streaks if each not in echoes]
+    return streaks
+
+
+def _explained_by_streaks(region: Region, streaks: list[Region], smallest: int) -> bool:
+    inside = [streak for streak in streaks if streak.shared(region) and streak.sign == region.sign]
+    rest = region.support
+    for streak in inside:
+        rest = rest[(rest < streak.start) | (rest >= streak.stop)]
+    return 1 <= len(inside) <= MAX_STREAKS and rest.size <= smallest
+
+
+def _combine(regions: Iterable[Region], evidence: Evidence) -> list[Region]:
+    """Longer regions absorb like ones. An unlike one stays whole if nested, and is otherwise spliced on."""
+    kept: list[Region] = []
+    for region in sorted(regions, key=len, reverse=True):
+        touched = [other for other in kept if other.shared(region)]
+        if like := [other for other in touched if alike(other, region, evidence)]:
+            merged = like[0].joined(region)
+            for other in like[1:]:
+                merged = merged.joined(other)
+            kept = [merged, *(other for other in kept if other not in like)]
+            continue
+        for other in touched:
+            if region.start < other.start < region.stop:
+                region = replace(region, stop=other.start)
+            elif region.start < other.stop < region.stop:
+                region = replace(region, start=other.stop)
+        kept.append(region)
+    return kept
+
+
+def resolve_overlaps(regions: list[Region], evidence: Evidence, smallest: int) -> list[Region]:
+    """Of one arm. Homozygous deletions stand as found, and do not break up the larger regions around them."""
+    deletions = _combine((region for region in regions if region.route == "HD"), evidence)
+    streaks = [region for region in regions if region.route == "MI1"]
+    others = [
+        region
+        for region in regions
+        if 2 * sum(map(region.shared, deletions)) <= len(region)
+        and not (region.route == "POD" and _explained_by_streaks(region, streaks, smallest))
+        and not (region.route == "PODcr" and any(2 * region.shared(s) > len(region) for s in streaks))
+    ]
+    return sorted(deletions + _combine(others, evidence), key=lambda region: (region.start, -region.stop))
