@@ -6,10 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from seqcna.detectors.allele_levels import TYPE_MARGIN, log2_misfits, one_copy_changes
-from seqcna.model import Alleles, Segment
+from seqcna.model import Alleles, Segment, canonical
 
 SHIFT_DOUBT = 0.02  # relative error of a shift, since BAF is not quite linear in the allele's share
 Z95 = 1.96
+WAVE_TAILS = 1.5  # waves have longer tails than their SD says
+X_LEVEL_DOUBT = 0.04  # of log2 on all of X, in units of log2_scale: it is calibrated on both sexes together
+
+
+def with_doubted_log2(alleles: Alleles, chrom: str) -> Alleles:
+    """On a sex chromosome, the sample with an error in `mean_log2` that no length averages out."""
+    if canonical(chrom) not in ("X", "Y", "XY"):
+        return alleles
+    wave_sd = math.hypot(alleles.wave_sd, X_LEVEL_DOUBT * alleles.log2_scale)
+    return replace(alleles, wave_sd=wave_sd, wave_length=math.inf)
 
 
 def with_fraction(segment: Segment, alleles: Alleles, rows: slice, shift: float, error: float) -> Segment:
@@ -17,7 +27,7 @@ def with_fraction(segment: Segment, alleles: Alleles, rows: slice, shift: float,
 
     If log2 allows several types, the fraction is the best one's and the interval covers them all.
     """
-    misfit = log2_misfits(alleles, rows, shift)
+    misfit = log2_misfits(replace(alleles, wave_sd=WAVE_TAILS * alleles.wave_sd), rows, shift)
     allowed = np.flatnonzero(misfit < misfit.min() + TYPE_MARGIN)
     kind, copies, fraction = one_copy_changes(shift)[int(misfit.argmin())]
     reach = Z95 * math.hypot(error, SHIFT_DOUBT * shift)

@@ -20,7 +20,7 @@ HETEROZYGOUS = 0.2  # least distance of BAF from 0 and 1 at a marker that is sco
 STRIDE, OCTAVES, SHORTEST, LONGEST = 4, 13, 4, 7
 TESTS = 6  # loss, gain and copy-neutral LOH of either haplotype
 BAF_SUPPORT = 3.0  # the z that BAF must reach alone
-LOG2_LEAD = 1.0  # log2 counts for a z of at most this much over BAF's, since its artefacts have long tails
+DISCORD = 3.0  # SDs by which log2 may exceed what the shift predicts; beyond that it has another cause
 BLOCK, LEAST_BLOCKS = 64, 200
 
 
@@ -68,6 +68,20 @@ def thresholds(markers: int, rate: float) -> np.ndarray:
     return np.array([-NormalDist().inv_cdf(rate / (OCTAVES * TESTS * count)) for count in windows])
 
 
+def detection_limit(alleles: Alleles, phased: float, rate: float, length: float = 30e6) -> float:
+    """The cell fraction at which half of the copy-neutral LOH of this length is found, or NaN.
+
+    `phased` is the share of heterozygotes whose phase is known.
+    """
+    markers = alleles.markers
+    sd = alleles.heterozygous_sd[(alleles.genotype == 1) & (alleles.heterozygous_sd > 0)]
+    share = min(length / sum(end - start for start, end in map(markers.span, markers.rows.values())), 1)
+    if not (information := phased * share * float(np.sum(sd**-2.0))):
+        return math.nan
+    octave = int(np.clip(math.log2(share * len(markers) / (STRIDE * SHORTEST)), 0, OCTAVES - 1))
+    return min(2 * float(thresholds(len(markers), rate)[octave]) / math.sqrt(information), 1.0)
+
+
 def best_window(scores: np.ndarray, positions: np.ndarray, alleles: Alleles, limits: np.ndarray) -> Window:
     """The one that passes with the largest z, or else has margin 0. `scores`: BAF's two rows, and log2's."""
     slope = 2 * alleles.log2_scale / math.log(2)  # log2 per unit of shift, in a faint loss or gain
@@ -108,8 +122,14 @@ def _best_window(
                 if weight > 1e-3:
                     span = positions[last - 1] - positions[first]
                     error = math.sqrt(1 / weight + wave_sd**2 / math.sqrt(1 + span / wave_length))
-                    level = min(abs(sums[2, end] - sums[2, start]) / weight / error, z + LOG2_LEAD)
-                    z = max(z, (score + level * slope / error) / math.sqrt(variance + (slope / error) ** 2))
+                    # The shift that log2 implies, and its precision. It never outweighs BAF.
+                    implied, precision = (
+                        abs(sums[2, end] - sums[2, start]) / weight / slope,
+                        (slope / error) ** 2,
+                    )
+                    if implied - score / variance < DISCORD * math.sqrt(1 / variance + 1 / precision):
+                        support = min(implied * precision, z * math.sqrt(precision))
+                        z = max(z, (score + support) / math.sqrt(variance + precision))
                 if z > limits[octave] and z > best[2]:
                     best = (first, last, z, z - limits[octave])
     return best

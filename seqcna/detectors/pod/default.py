@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.detectors.allele_levels import heterozygous, measured, with_sex_chromosome_noise
+from seqcna.detectors.allele_levels import measured, one_copy_changes, with_sex_chromosome_noise
 from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.inheritance import OTHER, parent_of_origin
 from seqcna.detectors.mosaic.bands import Bands
-from seqcna.detectors.mosaic.fraction import with_fraction
+from seqcna.detectors.mosaic.fraction import Z95, with_doubted_log2, with_fraction
 from seqcna.detectors.mosaic.scan import inflation, thresholds
 from seqcna.detectors.mosaic.search import Event, Track, joined, search
 from seqcna.detectors.pod.gametes import Gametes, gametes, population
@@ -52,7 +52,11 @@ def detect(
         frequency = population(child, stretch.rows)
         father, mother = (gametes(parents.get(role), stretch.rows, frequency) for role in OTHER)
         bands = Bands.of(child, stretch.rows, father.b, mother.b)
-        return stretch.chrom, Track.of(child, stretch.rows, bands), (father, mother)
+        return (
+            stretch.chrom,
+            Track.of(with_doubted_log2(child, stretch.chrom), stretch.rows, bands),
+            (father, mother),
+        )
 
     def call(job: tuple[str, Track, tuple[Gametes, Gametes]]) -> list[Segment]:
         chrom, track, pair = job
@@ -88,13 +92,13 @@ def detect_in_parent(
         rows, frequency = stretch.rows, population(parent, stretch.rows)
         signs = [received(child, other, rows) for child, other in children]
         bands = Bands.of(parent, rows, haplotype(parent, rows, signs, frequency), frequency)
-        return stretch.chrom, Track.of(parent, rows, bands)
+        return stretch.chrom, Track.of(with_doubted_log2(parent, stretch.chrom), rows, bands)
 
     def call(job: tuple[str, Track]) -> list[Segment]:
         chrom, track = job
         events = search(track, limits)
         events = [each._replace(kind="unphased") for each in events + streaks(track, events, None)]
-        return [_segment(parent, chrom, track.part(e.first, e.last), e) for e in joined(track, events)]
+        return [_segment(track.alleles, chrom, track.part(e.first, e.last), e) for e in joined(track, events)]
 
     jobs = list(
         ordered_map(prepare, (each for each in stretches(parent) if each.normal_copies == (2,)), threads)
@@ -128,7 +132,15 @@ def _segment(alleles: Alleles, chrom: str, rows: slice, event: Event) -> Segment
     )
     if event.kind in ("empty", "loss", "heterodisomy"):
         kind, copies = {"empty": ("loss", 0.0), "loss": ("loss", 1.0)}.get(event.kind, (event.kind, 2.0))
-        return replace(segment, type=kind, copy_number=copies, cell_fraction=1.0)
+        low = one_copy_changes(max(0.5 - Z95 * event.error, 0))[0][2]
+        return replace(
+            segment,
+            type=kind,
+            copy_number=copies,
+            cell_fraction=1.0,
+            cell_fraction_low=low,
+            cell_fraction_high=1.0,
+        )
     segment = with_fraction(segment, alleles, rows, abs(event.shift), event.error)
     return replace(segment, filter="flawed_sample") if alleles.flaw and abs(event.shift) < FAINT else segment
 
@@ -146,14 +158,17 @@ def _child_segment(track: Track, chrom: str, event: Event, parents: Mapping[str,
         return replace(
             segment, note="mitotic, or meiosis II without a crossover" * (whole and excess in parents)
         )
-    absent = parents.get(OTHER[excess])
     if (
-        absent
-        and segment.type != "loss"
+        segment.type != "loss"
         and abs(event.shift) > COMPLETE
-        and absent.normal_copies[rows.start] == 2
+        and _lacks_heterozygotes(parents.get(OTHER[excess]), rows)
     ):
-        # A parent's own loss of heterozygosity gives the same Mendelian errors.
-        if heterozygous(absent, rows).mean() < FEW_HETEROZYGOTES:
-            return replace(segment, filter="parent_event")
+        return replace(segment, filter="parent_event")
     return segment
+
+
+def _lacks_heterozygotes(parent: Alleles | None, rows: slice) -> bool:
+    """A parent's own loss of heterozygosity gives the same Mendelian errors as a disomy in the child."""
+    if parent is None or parent.normal_copies[rows.start] != 2:
+        return False
+    return bool(np.mean(parent.genotype[rows] == 1) < FEW_HETEROZYGOTES)

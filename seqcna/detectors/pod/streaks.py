@@ -19,6 +19,7 @@ from seqcna.model import Alleles
 EXCLUDED = RAREST_ALLELE / 2  # an allele that is less likely in a gamete is a Mendelian error
 ORIGIN = math.log(50)  # log likelihood ratio of one parent against the other
 LEAST_MARKERS = 3
+WHOLE_LOSS = 0.48  # the shift that noise leaves of a loss in all cells
 DISOMY_MARKERS, DISOMY_SHARE = 10, 0.01  # markers that rule out biparental, balanced inheritance
 SHIFTS = [0.0, 0.5, -0.5, 1 / 6, -1 / 6, 0.44, -0.44, 0.35, -0.35]
 AUTOZYGOUS, FLAT, FIRST_ONLY, SECOND_ONLY, USUAL, EMPTY, ONE, THREE = range(len(SHIFTS), len(SHIFTS) + 8)
@@ -49,7 +50,7 @@ _GERMLINE = [
 
 
 def streaks(track: Track, found: list[Event], parents: tuple[Gametes, Gametes] | None) -> list[Event]:
-    """Without `parents`, only events that split the heterozygous band, which no relative's event can mimic."""
+    """Without `parents`, only events that split the heterozygous band, which a relative's cannot mimic."""
     states = _MOSAIC + _GERMLINE * (parents is not None)
     table = _likelihoods(track, found, parents)
     members = np.array([(state.baf, state.log2) for state in states])
@@ -82,7 +83,12 @@ def _event(bands: Bands, state: Streak, event: Event, sums: np.ndarray) -> Event
     errors = edge & ((bands.second if sign > 0 else bands.first) < EXCLUDED)
     telling = np.count_nonzero(bands.present * (~edge if state.kind == "split" else errors))
     if state.kind == "loss":
-        return event._replace(shift=sign / 2, kind="loss") if telling else None
+        shift, error = bands.fit()
+        mosaic = 0 < shift * sign < WHOLE_LOSS - 3 * error
+        event = event._replace(
+            shift=shift if mosaic else sign / 2, error=error, kind="" if mosaic else "loss"
+        )
+        return event if telling else None
     if telling < max(DISOMY_MARKERS, DISOMY_SHARE * bands.present.sum()):
         return None
     if state.kind == "heterodisomy":

@@ -24,7 +24,7 @@ def received(child: Alleles, other: Alleles | None, rows: slice) -> np.ndarray:
 
 
 def haplotype(parent: Alleles, rows: slice, signs: Sequence[np.ndarray], frequency: np.ndarray) -> np.ndarray:
-    """The chance of B on one haplotype, which turns into the other at crossovers that siblings do not reveal."""
+    """The chance of B on one haplotype, which changes at crossovers that siblings do not reveal."""
     ordered = sorted(signs, key=np.count_nonzero, reverse=True)
     votes = ordered[0].astype(np.int32)
     mixed = np.flatnonzero(heterozygous(parent, rows))

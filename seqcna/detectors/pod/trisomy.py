@@ -1,7 +1,7 @@
 """Gains that hold both homologues of one parent, and so arose in meiosis.
 
-Where that parent is heterozygous, such a gain shifts BAF toward the other parent's allele, so it needs a model
-of its own: between crossovers, the extra copy is either the same haplotype again or its homologue.
+Where that parent is heterozygous, such a gain shifts BAF toward the other parent's allele, so it needs a
+model of its own: between crossovers, the extra copy is either the same haplotype again or its homologue.
 """
 
 import math
