@@ -106,11 +106,13 @@ def resolve_overlaps(regions: list[Region], evidence: Evidence, smallest: int) -
     """Of one arm. Homozygous deletions stand as found, and do not break up the larger regions around them."""
     deletions = _combine((region for region in regions if region.route == "HD"), evidence)
     streaks = [region for region in regions if region.route == "MI1"]
+    replaced = [r for r in regions if r.route == "POD" and _explained_by_streaks(r, streaks, smallest)]
     others = [
-        region
+        # A streak that stands in for a region keeps that region's significance.
+        replace(region, p_value=min(r.p_value for r in (region, *replaced) if r.shared(region)))
         for region in regions
-        if 2 * sum(map(region.shared, deletions)) <= len(region)
-        and not (region.route == "POD" and _explained_by_streaks(region, streaks, smallest))
+        if region not in replaced
+        and 2 * sum(map(region.shared, deletions)) <= len(region)
         and not (region.route == "PODcr" and any(2 * region.shared(s) > len(region) for s in streaks))
     ]
     return sorted(deletions + _combine(others, evidence), key=lambda region: (region.start, -region.stop))
