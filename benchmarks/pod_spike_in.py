@@ -21,13 +21,15 @@ from seqcna.arrays.reading import read_batch
 from seqcna.arrays.sex import LOG2_SCALE
 from seqcna.detectors.pod import default
 from seqcna.detectors.pod.published import trio
+from seqcna.detectors.pod.published.parameters import PublishedPodParameters
 
 FRACTIONS = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5)
 SIZES = {"2 Mb": 2e6, "10 Mb": 10e6, "30 Mb": 30e6, "arm": None}
 COPIES = {"loss": (1, 0), "gain": (2, 1), "cnloh": (2, 0)}  # of the favoured haplotype, and of the other
+NO_STOP = PublishedPodParameters(max_no_calls=1)  # so many events at once leave many markers uncalled
 METHODS = {
     "default": lambda father, mother, child: default.detect(child, {"father": father, "mother": mother}),
-    "published": lambda father, mother, child: trio.detect(child, father, mother)[0],
+    "published": lambda father, mother, child: trio.detect(child, father, mother, NO_STOP)[0],
 }
 
 

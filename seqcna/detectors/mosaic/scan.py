@@ -1,7 +1,7 @@
 """Robust scores for a faint shift, and a scan of them in windows of every size.
 
 Windows are 4 to 7 strides long, and the stride doubles from one octave to the next. The octaves share the
-family-wise error rate equally, and Bonferroni's bound holds within each, so long windows need the lower z.
+family-wise error rate equally, and within each it is split among the windows, so long ones need the lower z.
 """
 
 import math
@@ -18,7 +18,8 @@ from seqcna.support.kernels import kernel
 CLIP = 2.5  # SDs
 HETEROZYGOUS = 0.2  # least distance of BAF from 0 and 1 at a marker that is scored
 STRIDE, OCTAVES, SHORTEST, LONGEST = 4, 13, 4, 7
-TESTS = 6  # loss, gain and copy-neutral LOH of either haplotype
+# Loss, gain and copy-neutral LOH of either haplotype are six tests, but they share the BAF term.
+TESTS = 3
 BAF_SUPPORT = 3.0  # the z that BAF must reach alone
 DISCORD = 3.0  # SDs by which log2 may exceed what the shift predicts; beyond that it has another cause
 BLOCK, LEAST_BLOCKS = 64, 200
@@ -60,6 +61,16 @@ def inflation(scores: list[np.ndarray]) -> float:
         steps.append(np.diff(z) / math.sqrt(2))
     pooled = np.concatenate([np.empty(0), *steps])
     return max(robust_sd(pooled), 1.0) ** 2 if pooled.size >= LEAST_BLOCKS else 1.0
+
+
+def centre(scores: list[np.ndarray]) -> None:
+    """Take out the level that most of the genome shares, which would lend support to every long window."""
+    blocks = [np.add.reduceat(each, np.arange(0, each.shape[1], BLOCK), axis=1) for each in scores]
+    sums, variances = np.concatenate([np.empty((2, 0)), *blocks], axis=1)
+    if np.count_nonzero(variances) >= LEAST_BLOCKS:
+        level = np.median(sums[variances > 0] / variances[variances > 0])
+        for each in scores:
+            each[0] -= np.float32(level) * each[1]
 
 
 def thresholds(markers: int, rate: float) -> np.ndarray:

@@ -7,7 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.detectors.mosaic.bands import Bands
-from seqcna.detectors.mosaic.scan import CLIP, best_window, log2_scores, shift_scores
+from seqcna.detectors.mosaic.scan import (
+    BAF_SUPPORT,
+    CLIP,
+    best_window,
+    centre,
+    inflation,
+    log2_scores,
+    shift_scores,
+    thresholds,
+)
 from seqcna.model import Alleles
 from seqcna.support.arrays import prefix_sums
 
@@ -62,6 +71,13 @@ class Track:
         self.scores[:, event.first : event.last] = 0
 
 
+def calibrate(tracks: list[Track], rate: float) -> np.ndarray:
+    """Centre the log2 scores of one sample's tracks, and give the thresholds for this family-wise rate."""
+    centre([track.scores[2:] for track in tracks])
+    excess = inflation([track.scores[:2] for track in tracks])
+    return thresholds(sum(track.free.size for track in tracks), rate) * excess**0.5
+
+
 def search(track: Track, limits: np.ndarray) -> list[Event]:
     """A later event may span earlier ones, which then lie nested in it."""
     events = []
@@ -71,7 +87,8 @@ def search(track: Track, limits: np.ndarray) -> list[Event]:
             if (part := _purer_part(track, event, limits)) is None:
                 break
             event = part
-        if not track.scores[1, event.first : event.last].any():  # the search must always advance
+        score, variance = track.scores[:2, event.first : event.last].sum(1)
+        if not score**2 > BAF_SUPPORT**2 * variance:  # log2 drew the ends away from the shift
             track.scores[:, window.first : window.last] = 0
             continue
         track.take(event)

@@ -10,8 +10,7 @@ from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.inheritance import OTHER, parent_of_origin
 from seqcna.detectors.mosaic.bands import Bands
 from seqcna.detectors.mosaic.fraction import Z95, with_doubted_log2, with_fraction
-from seqcna.detectors.mosaic.scan import inflation, thresholds
-from seqcna.detectors.mosaic.search import Event, Track, joined, search
+from seqcna.detectors.mosaic.search import Event, Track, calibrate, joined, search
 from seqcna.detectors.pod.gametes import Gametes, gametes, population
 from seqcna.detectors.pod.streaks import empty_runs, streaks
 from seqcna.detectors.pod.transmitted import haplotype, received
@@ -64,7 +63,7 @@ def detect(
 
     pieces = list(stretches(child))
     jobs = list(ordered_map(prepare, (each for each in pieces if each.normal_copies == (2,)), threads))
-    limits = _limits([track for _, track, _ in jobs], parameters)
+    limits = calibrate([track for _, track, _ in jobs], parameters.false_call_rate)
     calls = [segment for segments in ordered_map(call, jobs, threads) for segment in segments]
     for stretch in (each for each in pieces if each.normal_copies == (1,)):
         for event in empty_runs(child, stretch.rows):
@@ -103,15 +102,9 @@ def detect_in_parent(
     jobs = list(
         ordered_map(prepare, (each for each in stretches(parent) if each.normal_copies == (2,)), threads)
     )
-    limits = _limits([track for _, track in jobs], parameters)
+    limits = calibrate([track for _, track in jobs], parameters.false_call_rate)
     calls = (segment for segments in ordered_map(call, jobs, threads) for segment in segments)
     return Segments(calls).sorted(parent.markers.rows)
-
-
-def _limits(tracks: list[Track], parameters: PodParameters) -> np.ndarray:
-    markers = sum(track.free.size for track in tracks)
-    excess = inflation([track.scores[:2] for track in tracks])
-    return thresholds(markers, parameters.false_call_rate) * excess**0.5
 
 
 def _child_events(track: Track, parents: tuple[Gametes, Gametes], limits: np.ndarray) -> list[Event]:

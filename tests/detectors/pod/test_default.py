@@ -124,6 +124,15 @@ def test_log2_alone_makes_no_call():
     assert not detect(child, family.parents)
 
 
+def test_an_offset_in_log2_does_not_lower_the_bar():
+    calls = []
+    for seed in range(8):
+        family = Family(seed)
+        child = family.child()
+        calls += detect(replace(child, log2=child.log2 - 0.01), family.parents)
+    assert len(calls) <= 1
+
+
 def test_a_flawed_sample_keeps_only_strong_calls():
     family = Family()
     child = family.child(Change("1", 0, 50 * MB, 2, 0, 0.05), Change("2", 0, 20 * MB, 0, 1))
