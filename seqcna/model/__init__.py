@@ -7,22 +7,26 @@ from seqcna.model.errors import InputError, UsageError
 from seqcna.model.genome import Genome, Region, canonical
 from seqcna.model.markers import Markers, Sex
 from seqcna.model.mask import Mask
+from seqcna.model.panel import ClusterFit, Panel
 from seqcna.model.pedigree import Pedigree, Person
-from seqcna.model.results import SampleResult, Track
+from seqcna.model.results import Detection, SampleResult, Track
 from seqcna.model.segments import Segment, Segments
 
 __all__ = [
     "BIN_SIZE",
     "NO_CALL",
     "Alleles",
+    "ClusterFit",
     "Cohort",
     "Counts",
     "Depth",
+    "Detection",
     "Genome",
     "InputError",
     "Library",
     "Markers",
     "Mask",
+    "Panel",
     "Pedigree",
     "Person",
     "ReadFilters",

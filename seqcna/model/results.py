@@ -34,3 +34,17 @@ class SampleResult:
     log2: Track | None = None
     callable: Mask | None = None
     failure: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A detector's segments, with what else it found out about the sample.
+
+    `qc` joins the sample's row. The arrays have a value per marker: each of `tracks` becomes a bigWig
+    without its NaNs, and `table` holds the columns of one table.
+    """
+
+    segments: Segments
+    qc: Mapping[str, str | int | float | None] = field(default_factory=dict)
+    tracks: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+    table: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)

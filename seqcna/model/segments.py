@@ -39,6 +39,7 @@ class Segment:
     cell_fraction_low: float = nan  # 95% interval
     cell_fraction_high: float = nan
     junction_reads: int | None = None  # fragments that span the junction
+    phase_concordance: float = nan  # hapLOH's: 0.5 without imbalance
     note: str = ""
     filter: str = ""  # why a candidate was dropped; empty for a call
 

@@ -1,0 +1,1 @@
+"""Phased VCFs to reference haplotypes and their cluster fits."""
