@@ -67,7 +67,9 @@ def fit_baseline(
         shape *= curve
         part.observed[shape == 0] = 0
         pooled = pool.read("variance", part.stretch) if pool else None
-        variances.append(variance if pooled is None else variance + pooled)
+        if pool and pooled is not None:  # what is usual goes with the noise that is measured at each width
+            variance += np.maximum(pooled - np.float32(pool.usual_variance), 0)
+        variances.append(variance)
     if pool:
         adapt_shapes(coverages, shapes, pool)
     has_y = pool is not None and pool.has_y

@@ -15,22 +15,26 @@ BLOCK = 200  # bins that share a free level in the fit, so that CNVs and waves d
 MAX_BLOCKS = 10_000
 ROUNDS = 6
 PRIOR_FRAGMENTS = 1000  # a class with fewer follows its neighbours
+CURVE_DOUBT, SURE_FRAGMENTS = 0.5, 3000
 NOISE_WINDOW = 5  # bins over which mapping errors go together
 
 
 @dataclass(frozen=True, eq=False)
 class Bias:
-    """Relative depth by GC and by mappability, and extra relative variance by mappability."""
+    """Relative depth by GC and by mappability, and the extra relative variance of each class."""
 
     fragment_length: int
     gc: np.ndarray
     mappability: np.ndarray
-    variance: np.ndarray
+    gc_variance: np.ndarray
+    mappability_variance: np.ndarray
 
     def along(self, stretch: Stretch) -> tuple[np.ndarray, np.ndarray]:
         """The relative depth and the extra variance of each bin."""
         gc, mappable = _classes(stretch, self.fragment_length)
-        return self.gc[gc] * self.mappability[mappable], self.variance[mappable]
+        return self.gc[gc] * self.mappability[mappable], self.gc_variance[gc] + self.mappability_variance[
+            mappable
+        ]
 
 
 def _classes(
@@ -65,7 +69,11 @@ def fit_bias(coverages: Sequence[Coverage], shapes: Sequence[np.ndarray], fragme
             expected *= step[classes]
     for curve, classes in zip(curves, (gc, mappable), strict=True):
         curve /= np.average(curve, weights=np.bincount(classes, shape, CLASSES))
-    return Bias(fragment_length, curves[0], curves[1], _extra_variance(observed, expected, mappable))
+    # Where the curve is far from 1 and rests on few fragments, it is in doubt by a share of its log.
+    support = np.bincount(gc, expected, CLASSES)
+    doubt = (CURVE_DOUBT * np.log(curves[0])) ** 2 * SURE_FRAGMENTS / (SURE_FRAGMENTS + support)
+    variances = (NOISE_WINDOW * doubt).astype(np.float32), _extra_variance(observed, expected, mappable)
+    return Bias(fragment_length, curves[0], curves[1], *variances)
 
 
 def _sample(
@@ -83,13 +91,18 @@ def _sample(
 
 
 def _step(observed: np.ndarray, expected: np.ndarray, sigma: float) -> np.ndarray:
-    ratio = np.ones(CLASSES)
+    """A correction by class: a parabola in logs, which carries the trend into rare classes, then local means."""
+    offset = (np.arange(CLASSES) - np.average(np.arange(CLASSES), weights=expected + 1e-9)) / 20
+    terms = np.array([offset**0, offset, offset**2])
+    information = (terms * expected) @ terms.T + PRIOR_FRAGMENTS * np.eye(3)
+    ratio = np.exp((np.linalg.solve(information, terms @ (observed - expected)) @ terms).clip(-1, 1))
+    observed, trend, ratio = observed / ratio, ratio, np.ones(CLASSES)
     for width in (6 * sigma, sigma):
         weights = gaussian(width) * sigma * np.sqrt(2 * np.pi)
         ratio = (smoothed(observed, weights) + PRIOR_FRAGMENTS * ratio) / (
             smoothed(expected, weights) + PRIOR_FRAGMENTS
         )
-    return ratio.astype(np.float32)
+    return (trend * ratio).astype(np.float32)
 
 
 def _extra_variance(observed: np.ndarray, expected: np.ndarray, mappable: np.ndarray) -> np.ndarray:

@@ -44,6 +44,13 @@ class Pool:
     def has_y(self) -> bool:
         return "Y" in self._indexes
 
+    @cached_property
+    def usual_variance(self) -> float:
+        """The median on the longest region."""
+        index = max(range(len(self.regions)), key=lambda at: self.regions[at].end - self.regions[at].start)
+        variance = self.arrays[f"{index}/variance"][self.arrays[f"{index}/effect"] > 0]
+        return float(np.median(variance.astype(np.float32))) if variance.size else 0.0
+
     def read(self, column: Column, stretch: Stretch) -> np.ndarray | None:
         """A column along a stretch, or None if no normal was sequenced there."""
         for index in self._indexes.get(canonical(stretch.region.chrom), ()):

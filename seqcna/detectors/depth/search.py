@@ -18,6 +18,7 @@ MAX_WAVE_BASES = 1_000_000  # wider windows differ through a tumour's own events
 BLOCK_BINS, MAX_BLOCK_BASES = 100, 300_000
 # Depth falls with the square of GC's departure, so bias left in has longer tails than its variance tells.
 GC_TAIL = 2
+MASKED_LOG_ODDS = -2  # likelier candidates are left out when noise is measured
 MAX_THREADS = 3  # each holds about 50 bytes for every bin of a chromosome
 
 
@@ -68,23 +69,34 @@ def search(depths: Sequence[Depth], threads: int, has_gc: bool = True) -> tuple[
         Findings(depth, _flattened(depth, levels), levels, small)
         for depth, (levels, small) in zip(depths, looks, strict=True)
     ]
-    max_width, margin, threads = _max_width(depths), shoulder(depths[0]), min(threads, MAX_THREADS)
-
-    def quiet(min_log_odds: float) -> Iterator[Depth]:
-        for found in findings:
-            events = (event for event in found.small if event.log_odds > min_log_odds)
-            yield found.flat.without([(event.start - margin, event.end + margin) for event in events])
-
-    waves, kept = fit_waves(quiet(-np.inf), raw)
+    waves, kept = fit_waves(_quiet(findings, -np.inf), raw)
     for found, wave in zip(findings, waves, strict=True):
         found.flat.expected[:] *= per_bin(wave, raw, len(found.flat))
-    noise = unflattened(fit_noise(quiet(-2), max_width, "mean"), raw, kept)
-    if not has_gc:
-        noise = replace(noise, variances=noise.variances * GC_TAIL)
+    max_width, noise = _max_width(depths), None
+    for _ in range(2):  # events that the first look missed pass for noise until they are found
+        fitted = unflattened(fit_noise(_quiet(findings, MASKED_LOG_ODDS), max_width, "mean"), raw, kept)
+        fitted = fitted if has_gc else replace(fitted, variances=fitted.variances * GC_TAIL)
+        if noise and np.all(fitted.inflation(noise.widths) > 0.97 * noise.inflation(noise.widths)):
+            return findings, noise
+        noise = fitted
+        findings = _scanned(findings, noise, max_width, min(threads, MAX_THREADS))
+    return findings, fitted
+
+
+def _quiet(findings: Sequence[Findings], min_log_odds: float) -> Iterator[Depth]:
+    for found in findings:
+        margin, events = (
+            shoulder(found.flat),
+            (event for event in found.small if event.log_odds > min_log_odds),
+        )
+        yield found.flat.without([(event.start - margin, event.end + margin) for event in events])
+
+
+def _scanned(findings: Sequence[Findings], noise: Noise, max_width: int, threads: int) -> list[Findings]:
     small = list(ordered_map(lambda found: find_events(found.flat, noise, max_width), findings, threads))
-    bases = sum(int(np.count_nonzero(depth.expected)) * depth.bin_size for depth in depths)
+    bases = sum(int(np.count_nonzero(found.depth.expected)) * found.depth.bin_size for found in findings)
     gain = log_enrichment(chain.from_iterable(small), bases)
     return [
         replace(found, small=[replace(event, log_odds=event.log_odds + gain) for event in events])
         for found, events in zip(findings, small, strict=True)
-    ], noise
+    ]
