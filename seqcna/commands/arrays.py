@@ -21,7 +21,8 @@ def array(
     detector: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME", help="hmm, hmm-posterior, hmm-joint or cbs. Repeatable. Default: all that add."
+            metavar="NAME",
+            help="hmm, hmm-posterior, hmm-joint, pod or cbs. Repeatable. Default: all that add.",
         ),
     ] = None,
     sample: Annotated[

@@ -7,6 +7,8 @@ from functools import partial
 from seqcna.model import Segments, UsageError
 from seqcna.pipeline.alleles.study import Study
 
+MAX_CHILDREN = 3  # more add little to a parent's phase
+
 
 class Withheld(Exception):
     """The detector applies to the sample, but its data or its family's cannot be trusted for it."""
@@ -45,15 +47,50 @@ def _in_trio(study: Study, sample: str) -> bool:
 def _family_hmm(joint: bool, study: Study, sample: str) -> Segments:
     from seqcna.detectors.hmm.family import detect_joint, detect_posterior
 
+    return _by_trio(detect_joint if joint else detect_posterior, study, sample)
+
+
+def _by_trio(detect: Callable[..., tuple[Segments, ...]], study: Study, sample: str) -> Segments:
+    """A sample's share of what a trio detector finds, in the first sound trio that it is part of."""
     child = next((child for child in _trios(study, sample) if study.parents(child)), None)
     if child is None:
         raise Withheld("the genotypes contradict the pedigree")
-    if (key := ("family hmm", joint, child)) not in study.shared:
+    if (key := (detect, child)) not in study.shared:
         parents = study.parents(child)
         people = study.load(child), parents["father"], parents["mother"]
-        calls = (detect_joint if joint else detect_posterior)(*people, threads=study.threads)
+        calls = detect(*people, threads=study.threads)
         study.shared[key] = {person.sample: rows for person, rows in zip(people, calls, strict=True)}
     return study.shared[key][sample]
+
+
+def _pod(study: Study, sample: str) -> Segments:
+    if study.published:
+        from seqcna.detectors.pod.published import trio
+
+        if flaw := study.load(sample).flaw:
+            raise Withheld(flaw)
+        return _by_trio(trio.detect, study, sample)
+    from seqcna.detectors.pod.default import detect, detect_in_parent
+
+    alleles = study.load(sample)
+    if parents := study.parents(sample):
+        return detect(alleles, parents, threads=study.threads)
+    role, children = "", []
+    for child in study.children(sample):
+        if len(children) < MAX_CHILDREN and (parents := study.parents(child)):
+            role = next(role for role, parent in parents.items() if parent.sample == sample)
+            children.append(
+                (study.load(child), next((each for key, each in parents.items() if key != role), None))
+            )
+    if not children:
+        raise Withheld("the genotypes contradict the pedigree")
+    return detect_in_parent(alleles, role, children, threads=study.threads)
+
+
+def _has_relative(study: Study, sample: str) -> bool:
+    if study.published:
+        return _in_trio(study, sample)
+    return bool(study.listed_parents(sample) or study.children(sample))
 
 
 _TRIO = "a child and both parents in the input and in --pedigree"
@@ -61,6 +98,9 @@ DETECTORS = {
     "hmm": Detector(_hmm),
     "hmm-posterior": Detector(partial(_family_hmm, False), _in_trio, _TRIO),
     "hmm-joint": Detector(partial(_family_hmm, True), _in_trio, _TRIO),
+    "pod": Detector(
+        _pod, _has_relative, "a child and a parent (if published, both) in the input and in --pedigree"
+    ),
     "cbs": Detector(_cbs),
 }
 
