@@ -1,0 +1,1 @@
+"""Allelic imbalance along haplotypes."""
