@@ -74,9 +74,8 @@ def report_accuracy(folder: Path, scale: float) -> None:
         pd.read_csv(folder / "case" / f"{name}.tsv", sep="\t") for name in ("calls", "rejected")
     )
     truth["found"] = matched(truth, calls, 0.4999)
-    print(
-        f"case: {len(truth)} events, recall {truth.found.mean():.3f}, {(~matched(calls, truth, 0)).sum()} false"
-    )
+    false = (~matched(calls, truth, 0)).sum()
+    print(f"case: {len(truth)} events, recall {truth.found.mean():.3f}, {false} false")
     print(
         truth.assign(kind=truth.ratio.map(KINDS))
         .pivot_table("found", "kind", "size", observed=True)

@@ -18,11 +18,13 @@ def array(
         Option(metavar="FILE", help="Positions by marker name: SNP_Map, manifest, PFB or a table."),
     ] = None,
     pedigree: options.Pedigree = None,
+    panel: options.Panel = None,
+    genetic_map: options.GeneticMap = None,
     detector: Annotated[
         list[str] | None,
         Option(
             metavar="NAME",
-            help="hmm, hmm-posterior, hmm-joint, pod or cbs. Repeatable. Default: all that add.",
+            help="hmm, hmm-posterior, hmm-joint, pod, jloh or cbs. Repeatable. Default: all that add.",
         ),
     ] = None,
     sample: Annotated[
@@ -47,6 +49,8 @@ def array(
         out=output,
         markers=markers,
         pedigree=pedigree,
+        panel=panel,
+        genetic_map=genetic_map,
         detectors=detector or (),
         samples=sample or (),
         method=method.value,

@@ -26,3 +26,7 @@ MappingQuality = Annotated[
     int | None, Option(metavar="N", help="Reads below this mapping quality do not count. Default: 20.")
 ]
 Pedigree = Annotated[Path | None, Option(metavar="PED", help="PLINK .ped or .fam, or a table with a header.")]
+Panel = Annotated[
+    Path | None, Option("--panel", metavar="PANEL", help="A phased VCF, or a fit from `seqcna panel`.")
+]
+GeneticMap = Annotated[Path | None, Option(metavar="FILE", help="For a phased VCF. Default: 1 cM per Mb.")]

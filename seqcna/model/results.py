@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seqcna.model.genome import Genome
+from seqcna.model.markers import Markers
 from seqcna.model.mask import Mask
 from seqcna.model.segments import Segments
 
@@ -16,6 +17,20 @@ class Track:
 
     bin_size: int
     values: Mapping[str, np.ndarray] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A detector's segments, with what else it found out about the sample.
+
+    `qc` joins the sample's row. The arrays have a value per marker: each of `tracks` becomes a bigWig
+    without its NaNs, and `table` holds the columns of one table.
+    """
+
+    segments: Segments
+    qc: Mapping[str, str | int | float | None] = field(default_factory=dict)
+    tracks: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+    table: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +49,5 @@ class SampleResult:
     log2: Track | None = None
     callable: Mask | None = None
     failure: str = ""
-
-
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """A detector's segments, with what else it found out about the sample.
-
-    `qc` joins the sample's row. The arrays have a value per marker: each of `tracks` becomes a bigWig
-    without its NaNs, and `table` holds the columns of one table.
-    """
-
-    segments: Segments
-    qc: Mapping[str, str | int | float | None] = field(default_factory=dict)
-    tracks: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
-    table: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+    markers: Markers | None = field(default=None, repr=False)
+    detections: Mapping[str, Detection] = field(default_factory=dict, repr=False)  # each detector's own calls

@@ -33,7 +33,7 @@ def percent_encoded(text: str, unsafe: re.Pattern[str] = _CONTROL) -> str:
     )
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, float | np.floating):
@@ -51,7 +51,7 @@ def open_text(path: Path, append: bool = False) -> TextIO:
 
 def append_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     with open_text(path, append=True) as table:
-        table.writelines("\t".join(map(_cell, row)) + "\n" for row in rows)
+        table.writelines("\t".join(map(cell, row)) + "\n" for row in rows)
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -16,6 +16,7 @@ from seqcna.model.segments import COLUMNS
 from seqcna.output.bed import write_calls_bed, write_mask_bed
 from seqcna.output.bigwig import write_bigwig
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder, folded
+from seqcna.output.marker_tables import write_marker_table, write_marker_track
 from seqcna.output.tables import append_rows, open_text, percent_encoded
 from seqcna.output.vcf import BaseAt, index_suffix, write_vcf
 from seqcna.support.files import StrPath, file_stem
@@ -83,6 +84,7 @@ class ResultWriter:
             calls = result.calls.sorted(result.genome.lengths)
             self._append_to_tables(result, calls)
             self._write_sample_files(result, calls)
+            self._write_detections(result)
         own = (result.sample, "failed" if result.failure else "ok", result.failure)
         self._qc[result.sample] = {**result.qc, **dict(zip(_QC_COLUMNS, own, strict=True))}
 
@@ -112,6 +114,20 @@ class ResultWriter:
             if math.isfinite(row.log2)
         )
         append_rows(self.stage("segments.seg"), segments)
+
+    def _write_detections(self, result: SampleResult) -> None:
+        stem, markers = self.stem(result.sample), result.markers
+        for name, detection in result.detections.items():
+            if not (path := self.stage(f"detectors/{name}.tsv")).exists():
+                append_rows(path, [_CALL_COLUMNS])
+            rows = detection.segments.sorted(result.genome.lengths)
+            append_rows(path, ([getattr(row, column) for column in _CALL_COLUMNS] for row in rows))
+            if markers is None:
+                continue
+            if detection.table:
+                write_marker_table(self.stage(f"{stem}.{name}.tsv.gz"), markers, detection.table)
+            for track, values in detection.tracks.items():
+                write_marker_track(self.stage(f"{stem}.{track}.bedgraph"), markers, values)
 
     def _write_sample_files(self, result: SampleResult, calls: Segments) -> None:
         stem, genome = self.stem(result.sample), result.genome

@@ -4,6 +4,8 @@ import os
 from typing import Any, Literal
 
 from seqcna.model import Counts, Mask, UsageError
+from seqcna.support.files import StrPath
+from seqcna.support.text import local_file
 
 Method = Literal["default", "published"]
 
@@ -17,6 +19,13 @@ def is_published(method: str) -> bool:
     if method not in ("default", "published"):
         raise UsageError(f"unknown method {method!r}; choose default or published")
     return method == "published"
+
+
+def require_files(*paths: StrPath | None) -> None:
+    """A mistyped path should not wait for the long work before it."""
+    for path in paths:
+        if path is not None:
+            local_file(path)
 
 
 def label(item: object) -> str | None:

@@ -17,8 +17,8 @@ from seqcna.output.rawcnv import append_rawcnv
 from seqcna.output.writer import ResultWriter
 from seqcna.pipeline.alleles.detectors import choose, require_known
 from seqcna.pipeline.alleles.sample import analyse
-from seqcna.pipeline.alleles.study import Study, open_pedigree
-from seqcna.pipeline.arguments import Method, is_published, label, listed
+from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for
+from seqcna.pipeline.arguments import Method, is_published, label, listed, require_files
 from seqcna.pipeline.result import Result, attempt, collect, output_folder
 from seqcna.reads.fasta import base_lookup, read_gc
 from seqcna.support.arrays import quotient, smoothed
@@ -37,6 +37,8 @@ def array(
     out: StrPath | None = None,
     markers: StrPath | None = None,
     pedigree: Pedigree | StrPath | None = None,
+    panel: StrPath | None = None,
+    genetic_map: StrPath | None = None,
     detectors: str | Iterable[str] = (),
     samples: str | Iterable[str] = (),
     method: Method = "default",
@@ -53,7 +55,14 @@ def array(
         raise UsageError("give at least one report")
     published, threads = is_published(method), thread_count(threads)
     require_known(detectors)
-    files = {"markers": markers, "pedigree": pedigree, "reference": reference}
+    files = {
+        "markers": markers,
+        "pedigree": pedigree,
+        "panel": panel,
+        "genetic_map": genetic_map,
+        "reference": reference,
+    }
+    require_files(panel, genetic_map, reference)
     inputs = {"reports": list(map(label, reports)), **{name: label(item) for name, item in files.items()}}
     families = open_pedigree(pedigree)
     with (
@@ -70,7 +79,8 @@ def array(
         if reference is not None:
             batch = replace(batch, markers=_with_gc(batch.markers, reference))
         sexes = {name: person.sex for name, person in families.people.items() if person.sex}
-        study = Study(normalise(batch, Path(scratch), sexes, threads), families, published, threads)
+        cohort = normalise(batch, Path(scratch), sexes, threads)
+        study = Study(cohort, families, published, threads, panel_for(cohort, panel, genetic_map, threads))
         chosen = choose(detectors, study, [name for name in wanted if name not in study.cohort.failures])
         recognised = batch.markers.genome.build
         run = {

@@ -9,7 +9,7 @@ from seqcna.reads.sources import Source, open_source
 from seqcna.reads.stored import write_counts
 from seqcna.support.archive import require_replaceable
 from seqcna.support.files import StrPath, file_stem
-from seqcna.support.threads import thread_count
+from seqcna.support.threads import ordered_map, thread_count
 
 logger = logging.getLogger(__name__)
 
@@ -46,11 +46,16 @@ def count_into(
             )
         require_replaceable(target, "counts")
         sources[key] = source, target
-    for source, target in sources.values():
+    at_once = 2 if len(sources) > 1 and threads > 1 else 1  # one file's serial steps overlap with the other's
+
+    def store(job: tuple[Source, Path]) -> str:
         try:
-            write_counts(_load(source, min_mapping_quality, threads), target)
-            logger.info("wrote %s", target)
+            write_counts(_load(job[0], min_mapping_quality, threads // at_once), job[1])
         except InputError as error:
-            errors.append(str(error))
+            return str(error)
+        logger.info("wrote %s", job[1])
+        return ""
+
+    errors += filter(None, ordered_map(store, sources.values(), at_once))
     if errors:
         raise InputError("\n".join(errors))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from seqcna.model import InputError, SampleResult, Segments
+from seqcna.model import Detection, InputError, SampleResult, Segments
 from seqcna.output.vcf import BaseAt
 from seqcna.output.writer import ResultWriter
 from seqcna.support.files import StrPath
@@ -75,7 +75,8 @@ def collect(
         result = replace(result, calls=result.calls.sorted(result.genome.lengths))
         if writer:
             writer.add(result)
-            result = replace(result, log2=None, callable=None)
+            own = {name: Detection(each.segments, each.qc) for name, each in result.detections.items()}
+            result = replace(result, log2=None, callable=None, detections=own)
         if not result.failure:
             logger.info("%s: %d call%s", result.sample, len(result.calls), "s" * (len(result.calls) != 1))
         samples[result.sample] = result

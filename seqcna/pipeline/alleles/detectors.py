@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from seqcna.model import Segments, UsageError
+from seqcna.model import Detection, Segments, UsageError
 from seqcna.pipeline.alleles.study import Study
 
 MAX_CHILDREN = 3  # more add little to a parent's phase
@@ -18,7 +18,7 @@ class Withheld(Exception):
 class Detector:
     """`needs` says what a sample must have for `applies` to hold."""
 
-    run: Callable[[Study, str], Segments]
+    run: Callable[[Study, str], Segments | Detection]
     applies: Callable[[Study, str], bool] = lambda study, sample: True
     needs: str = ""
 
@@ -93,6 +93,19 @@ def _has_relative(study: Study, sample: str) -> bool:
     return bool(study.listed_parents(sample) or study.children(sample))
 
 
+def _jloh(study: Study, sample: str) -> Detection:
+    alleles = study.load(sample)
+    if alleles.flaw and study.published:
+        raise Withheld(alleles.flaw)
+    if study.published:
+        from seqcna.detectors.jloh.published import detect
+
+        return detect.detect(alleles, study.panel, threads=study.threads)
+    from seqcna.detectors.jloh import default
+
+    return default.detect(alleles, study.panel, threads=study.threads)
+
+
 _TRIO = "a child and both parents in the input and in --pedigree"
 DETECTORS = {
     "hmm": Detector(_hmm),
@@ -101,6 +114,7 @@ DETECTORS = {
     "pod": Detector(
         _pod, _has_relative, "a child and a parent (if published, both) in the input and in --pedigree"
     ),
+    "jloh": Detector(_jloh),
     "cbs": Detector(_cbs),
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqcna.detectors.inheritance import annotate
 from seqcna.detectors.partition import partition
-from seqcna.model import Alleles, Mask, SampleResult, Segment, Segments, Track, canonical
+from seqcna.model import Alleles, Detection, Mask, SampleResult, Segment, Segments, Track, canonical
 from seqcna.pipeline.alleles.detectors import DETECTORS, Withheld
 from seqcna.pipeline.alleles.study import Study
 from seqcna.support.arrays import quotient
@@ -23,21 +23,35 @@ def analyse(study: Study, sample: str, detectors: Sequence[str]) -> SampleResult
     if check := study.check(sample):
         qc |= {"mendelian_errors": check.mendelian_errors, "family_problem": check.problem}
     calls = rejected = Segments()
+    detections = {}
     for name in detectors:
         qc[name] = "not applicable"
         if DETECTORS[name].applies(study, sample):
             try:
-                rows = DETECTORS[name].run(study, sample)
+                found = DETECTORS[name].run(study, sample)
             except Withheld as reason:
                 qc[name] = f"withheld: {reason}"
                 continue
-            own = Segments(row for row in rows if not row.filter)
-            calls += annotate(own, alleles, parents) if parents else own
-            rejected += Segments(row for row in rows if row.filter)
-            qc[name] = "detected" if own else "not detected"
+            found = found if isinstance(found, Detection) else Detection(found)
+            own = Segments(row for row in found.segments if not row.filter)
+            detections[name] = replace(found, segments=annotate(own, alleles, parents) if parents else own)
+            calls += detections[name].segments
+            rejected += Segments(row for row in found.segments if row.filter)
+            qc |= {name: "detected" if own else "not detected", **found.qc}
     seen, genome = list(_seen(alleles)), alleles.markers.genome
     segments = Segments(_segments(sample, seen, calls))
-    return SampleResult(sample, genome, calls, rejected, segments, qc, _track(seen), _callable(seen))
+    return SampleResult(
+        sample,
+        genome,
+        calls,
+        rejected,
+        segments,
+        qc,
+        _track(seen),
+        _callable(seen),
+        markers=alleles.markers,
+        detections=detections,
+    )
 
 
 def _seen(alleles: Alleles) -> Iterator[Seen]:

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
+
 from seqcna.alleles.family import FamilyCheck, check_family
 from seqcna.alleles.pedigree_file import read_pedigree
-from seqcna.model import Alleles, Cohort, InputError, Pedigree
+from seqcna.model import NO_CALL, Alleles, Cohort, InputError, Panel, Pedigree
+from seqcna.support.arrays import quotient
 from seqcna.support.files import StrPath
 
 logger = logging.getLogger(__name__)
+
+FREQUENCY_SAMPLES = 10  # enough to check which allele is which
 
 
 def open_pedigree(pedigree: Pedigree | StrPath | None) -> Pedigree:
@@ -24,6 +29,20 @@ def open_pedigree(pedigree: Pedigree | StrPath | None) -> Pedigree:
     )
 
 
+def panel_for(
+    cohort: Cohort, panel: StrPath | None, genetic_map: StrPath | None, threads: int
+) -> Panel | None:
+    if panel is None or not cohort.samples:
+        return None
+    from seqcna.panels.opening import open_panel
+
+    def b_frequency() -> np.ndarray:
+        genotypes = np.array([cohort.load(sample).genotype for sample in cohort.samples[:FREQUENCY_SAMPLES]])
+        return quotient(genotypes.clip(0).sum(0), 2 * (genotypes != NO_CALL).sum(0), np.nan)
+
+    return open_panel(panel, cohort.markers, genetic_map, threads, b_frequency)
+
+
 @dataclass(eq=False)
 class Study:
     """`shared` keeps what a detector works out once for several samples."""
@@ -32,6 +51,7 @@ class Study:
     pedigree: Pedigree
     published: bool
     threads: int
+    panel: Panel | None = None
     shared: dict[object, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
