@@ -1,0 +1,188 @@
+"""Mosaic losses, gains and copy-neutral LOH, each with its own cell fraction, from haplotypes and log2."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqcna.detectors.allele_levels import measured, with_sex_chromosome_noise
+from seqcna.detectors.hmm.chain import Stretch, stretches
+from seqcna.detectors.jloh import states
+from seqcna.detectors.jloh.events import Event, Track
+from seqcna.detectors.jloh.signs import Signed
+from seqcna.detectors.jloh.states import Prior
+from seqcna.detectors.mosaic.bands import T5_WIDTH
+from seqcna.detectors.mosaic.fraction import with_doubted_log2, with_fraction
+from seqcna.detectors.mosaic.scan import centre, log2_scores
+from seqcna.detectors.quality import quality_of_odds
+from seqcna.model import Alleles, Segment, Segments, UsageError
+from seqcna.model.panel import Panel
+from seqcna.model.results import Detection
+from seqcna.support.threads import ordered_map
+
+DETECTOR = "jloh"
+USER_SWITCH = 0.01  # switch errors per heterozygote in the user's own phase
+FAINT = (
+    0.1  # bands that are nearer than this to balance, or to homozygosity, are not trusted in a flawed sample
+)
+LARGE = 2_000_000  # shorter events are often inherited, and say nothing about clones
+CLONE_ROUNDS = 3
+NOISE_BLOCK, LEAST_NOISE_BLOCKS = 1000, 20
+LIMIT_LENGTH, LIMIT_HETEROZYGOTES = 30e6, 20_000
+
+
+@dataclass(frozen=True)
+class JlohParameters:
+    """`false_call_rate` bounds the chance of any false mosaic call in a normal sample."""
+
+    false_call_rate: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not 0 < self.false_call_rate < 1:
+            raise UsageError("the false-call rate must lie between 0 and 1")
+
+
+DEFAULTS = JlohParameters()
+
+
+def detect(
+    alleles: Alleles, panel: Panel | None, parameters: JlohParameters = DEFAULTS, threads: int = 1
+) -> Detection:
+    """The user's own phase takes the place of the panel's. With neither, every heterozygote stands alone."""
+    return detect_phased(alleles, *_phase(alleles, panel, threads), parameters, threads)
+
+
+def detect_phased(
+    alleles: Alleles,
+    haplotype: np.ndarray,
+    switch: np.ndarray,
+    parameters: JlohParameters = DEFAULTS,
+    threads: int = 1,
+) -> Detection:
+    """`haplotype` and `switch` are as in `phasing.Phase`, and must not have come from BAF."""
+    alleles = with_sex_chromosome_noise(alleles)
+    pieces = [each for each in stretches(alleles) if each.normal_copies == (2,)]
+    signed = _calibrated([Signed.of(alleles, each.rows, haplotype, switch) for each in pieces])
+    log2 = [log2_scores(alleles, each.rows) for each in pieces]
+    centre(log2)
+
+    def prepare(job: tuple[Stretch, Signed, np.ndarray]) -> Track:
+        return Track.of(with_doubted_log2(alleles, job[0].chrom), job[0].chrom, job[0].rows, *job[1:])
+
+    tracks = list(ordered_map(prepare, zip(pieces, signed, log2, strict=True), threads))
+    prior = _search(tracks, parameters.false_call_rate, threads)
+    calls, b_excess = [], np.full(len(alleles.markers), np.nan, np.float32)
+    for track in tracks:
+        for event in track.joined():
+            calls.append(_segment(track, event))
+            if not calls[-1].filter:
+                _fill_excess(b_excess, track, event)
+    qc = {"jloh_detection_limit": _detection_limit(tracks, prior), "jloh_tumour_share": _tumour_share(calls)}
+    return Detection(Segments(calls).sorted(alleles.markers.rows), qc, {"b_excess": b_excess})
+
+
+def _phase(alleles: Alleles, panel: Panel | None, threads: int) -> tuple[np.ndarray, np.ndarray]:
+    count = len(alleles.markers)
+    if alleles.phase is not None and (alleles.phase >= 0).any():
+        return alleles.phase, np.full(count, USER_SWITCH, np.float32)
+    if panel is None:
+        return np.full(count, -1, np.int8), np.full(count, 0.5, np.float32)
+    from seqcna.detectors.jloh.phasing import phase
+
+    return phase(alleles.genotype, alleles.markers, panel, threads)
+
+
+def _calibrated(pieces: list[Signed]) -> list[Signed]:
+    """Scale the noise so that a typical stretch of the genome looks neither split nor narrowed."""
+    sums = [np.add.reduceat(each.spread(), np.arange(0, each.sign.size, NOISE_BLOCK), 1) for each in pieces]
+    score, variance = np.concatenate([np.empty((2, 0)), *sums], axis=1)
+    added = score[variance > 0] / variance[variance > 0]
+    added = added[added < 2 * states.MOST_SPREAD]
+    if added.size < LEAST_NOISE_BLOCKS:
+        return pieces
+    factor = np.float32(1 + T5_WIDTH**2 * np.clip(np.median(added), -states.MOST_SPREAD, states.MOST_SPREAD))
+    return [each._replace(bands=each.bands._replace(mixed=each.bands.mixed * factor)) for each in pieces]
+
+
+def _search(tracks: list[Track], rate: float, threads: int) -> Prior:
+    """Scan at the stated rate, and then for more events of the clones that were found."""
+    markers = sum(track.free.size for track in tracks)
+
+    def scan(prior: Prior) -> bool:
+        return any(list(ordered_map(lambda track: track.scan(prior), tracks, threads)))
+
+    scan(strict := Prior.of(markers, rate, []))
+    for _ in range(CLONE_ROUNDS):
+        calls = [_segment(track, event) for track in tracks for event in track.joined()]
+        fractions = [each.cell_fraction for each in _clonal(calls)]
+        if not fractions or not scan(Prior.of(markers, rate, fractions)):
+            break
+    return strict
+
+
+def _segment(track: Track, event: Event) -> Segment:
+    alleles, rows = track.alleles, track.part(event.first, event.last)
+    segment = with_fraction(
+        measured(alleles, track.chrom, rows, DETECTOR), alleles, rows, event.shift, event.error
+    )
+    doubtful = event.shift < FAINT or (event.shift > 0.5 - FAINT and segment.type != "loss")
+    return replace(
+        segment,
+        quality=quality_of_odds(event.odds),
+        phase_concordance=track.signed.at(slice(event.first, event.last)).concordance(),
+        filter="flawed_sample" if alleles.flaw and doubtful else "",
+    )
+
+
+def _fill_excess(b_excess: np.ndarray, track: Track, event: Event) -> None:
+    signed, rows = track.signed.at(slice(event.first, event.last)), track.part(event.first, event.last)
+    bands, leaning = signed.bands, signed.leaning(event.shift)
+    # Heterozygotes are told by BAF, since genotype calls fail where the bands have moved far.
+    heterozygous = (1 - bands.second) * bands.band(0.5 - event.shift) > 2 * bands.second * bands.band(0)
+    heterozygous &= (bands.present > 0) & (event.shift < 0.5)
+    chance = np.where(track.alleles.baf[rows] > 0.5, leaning, 1 - leaning)
+    b_excess[rows] = np.where(heterozygous, chance, np.nan)
+
+
+def _clonal(calls: list[Segment]) -> list[Segment]:
+    return [each for each in calls if each.length >= LARGE and not each.filter]
+
+
+def _tumour_share(calls: list[Segment]) -> float | None:
+    """The largest clone: the mean fraction of the large events that fit the highest lower bound."""
+    large = _clonal(calls)
+    # A gain of several copies passes for a gain of one in more cells.
+    large = [each for each in large if each.type in ("loss", "cnloh")] or large
+    if not large:
+        return None
+    floor = max(each.cell_fraction_low for each in large)
+    clone = [each for each in large if each.cell_fraction_high >= floor]
+    weights = [(each.cell_fraction_high - each.cell_fraction_low + 1e-3) ** -2 for each in clone]
+    return float(np.average([each.cell_fraction for each in clone], weights=weights))
+
+
+def _detection_limit(tracks: list[Track], prior: Prior) -> float | None:
+    """The cell fraction at which half of the copy-neutral LOH of 30 Mb is found.
+
+    It comes from events that are simulated with the sample's own noise and switch errors.
+    """
+    chosen = [track.signed.at(track.alleles.genotype[track.rows] == 1) for track in tracks]
+    count = sum(each.sign.size for each in chosen)
+    if not count:
+        return None
+    share = min(LIMIT_LENGTH / sum(np.ptp(track.positions) + 1.0 for track in tracks), 1)
+    markers = share * sum(track.free.size for track in tracks)
+    octave = int(np.clip(math.log2(markers / (states.BLOCK * states.SHORTEST)), 0, states.OCTAVES - 1))
+    columns = [
+        np.concatenate(each) for each in zip(*((*s.bands, s.sign, s.switch) for s in chosen), strict=True)
+    ]
+    *bands, sign, switch = (np.resize(each, LIMIT_HETEROZYGOTES) for each in columns)
+    template = Signed(type(chosen[0].bands)(*bands), np.abs(sign), switch)
+    shifts, scale = states.SHIFTS[1 : states.SCANNED], share * count / LIMIT_HETEROZYGOTES
+    odds = []
+    for shift in shifts:
+        signed = template.simulated(shift, np.random.default_rng(0))
+        null = states.noisier(*(scale * signed.spread().sum(1, dtype=float)))
+        odds.append(scale * signed.log_ratios([shift], 16).sum() - null + prior.windows[octave] + prior.fresh)
+    limit = float(np.interp(0, np.maximum.accumulate(odds), 2 * shifts, right=1.0))
+    return max(limit, 2 * FAINT) if tracks[0].alleles.flaw else limit

@@ -1,0 +1,124 @@
+"""Loss, copy-neutral LOH and gain on a grid of BAF shifts, and the search for them in blocks of markers.
+
+Windows are 4 to 7 strides long, and the stride doubles from one octave to the next. Every pair of a window
+and a state has a prior weight, and is called when weight x likelihood ratio exceeds 1. The ratio has mean 1
+in a normal sample, so the sum of the weights bounds the expected number of false calls.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcna.detectors.allele_levels import LEVEL_DOUBT, one_copy_changes
+from seqcna.support.kernels import kernel
+
+SHIFTS = np.array([0, *np.geomspace(0.005, 0.1, 14), *np.linspace(0.125, 0.45, 14), 0.47, 0.485, 0.5])
+SCANNED = int(np.searchsorted(SHIFTS, 0.36))  # larger shifts resemble runs of homozygosity
+CHANGES = np.array([[change[1:] for change in one_copy_changes(shift)] for shift in SHIFTS[:SCANNED]])
+COPIES, FRACTIONS = CHANGES[..., 0], CHANGES[..., 1]  # shifts by types
+BLOCK, OCTAVES, SHORTEST, LONGEST = 8, 12, 4, 7
+# Variance that a stretch of BAF may have in excess without any event, in squared scales: its SD, and the most.
+SPREAD_DOUBT, MOST_SPREAD = 0.08, 0.25
+CLONE_WIDTH = 0.2  # SD of the log cell fraction among one clone's events
+CLONE_WEIGHT = 0.5  # prior weight that each event lends to others of its clone
+LEAST_SUPPORT = 0.5  # log likelihood ratio that BAF must reach alone, even in a known clone
+
+
+class Prior(NamedTuple):
+    """Log weights: of a window in each octave; and of each state, anew and as part of a clone found before."""
+
+    windows: np.ndarray
+    fresh: float
+    known: np.ndarray
+
+    @classmethod
+    def of(cls, markers: int, rate: float, fractions: list[float]) -> "Prior":
+        windows = (LONGEST - SHORTEST + 1) * np.maximum(markers / (BLOCK << np.arange(OCTAVES)), 1)
+        known = np.full(FRACTIONS.shape, 1e-300)
+        for fraction in fractions:
+            near = np.exp(
+                -0.5 * (np.log(FRACTIONS[1:] / max(fraction, FRACTIONS[1].min())) / CLONE_WIDTH) ** 2
+            )
+            known[1:] += CLONE_WEIGHT * near / near.sum()
+        return cls(-np.log(OCTAVES * windows), math.log(rate / FRACTIONS[1:].size), np.log(known))
+
+
+@kernel
+def noisier(score: float, variance: float) -> float:
+    """The log likelihood ratio that slightly wider noise would earn, which an event has to beat."""
+    precision = variance + SPREAD_DOUBT**-2
+    added = min(max(score / precision, 0.0), MOST_SPREAD)
+    return added * score - added * added * precision / 2
+
+
+@kernel
+def level_ratio(mean: float, variance: float, level: float) -> float:
+    """The log likelihood ratio of a mean log2, for a level that is known only roughly against 0."""
+    wider = variance + (LEVEL_DOUBT * level) ** 2
+    return (mean * mean / variance - (mean - level) ** 2 / wider - math.log(wider / variance)) / 2
+
+
+@kernel
+def best_window(
+    sums: np.ndarray,
+    edges: np.ndarray,
+    levels: np.ndarray,
+    wave_sd: float,
+    wave_length: float,
+    windows: np.ndarray,
+    fresh: float,
+    known: np.ndarray,
+) -> tuple[float, int, int, int, int]:
+    """Log odds, first and last block, shift and type of the best call; the odds are 0 if there is none.
+
+    `sums` has a row per edge of the blocks: running sums of each shift's log ratio, of the two rows of
+    `Signed.spread`, and of log2's score and weight. `edges` are the positions.
+    """
+    best, blocks = (0.0, 0, 0, 0, 0), edges.size - 1
+    for octave in range(windows.size):
+        step = 1 << octave
+        if octave and SHORTEST * step > blocks:
+            break
+        for start in range(0, blocks, step):
+            for width in range(SHORTEST, LONGEST + 1):
+                end = min(start + width * step, blocks)
+                low, high = sums[start], sums[end]
+                null = noisier(high[-4] - low[-4], high[-3] - low[-3])
+                weight = max(high[-1] - low[-1], 1e-3)
+                mean = (high[-2] - low[-2]) / weight
+                variance = 1 / weight + wave_sd**2 / math.sqrt(1 + (edges[end] - edges[start]) / wave_length)
+                needed = max(-windows[octave] - mean * mean / variance / 2 - 5, LEAST_SUPPORT)
+                for shift in range(1, levels.shape[0]):
+                    baf = high[shift] - low[shift] - null
+                    if baf < needed:
+                        continue
+                    for kind in range(levels.shape[1]):
+                        log2 = level_ratio(mean, variance, levels[shift, kind])
+                        # Outside a known clone, log2 never outweighs BAF.
+                        odds = windows[octave] + baf + max(fresh + min(log2, baf), known[shift, kind] + log2)
+                        if odds > best[0]:
+                            best = (odds, start, end, shift, kind)
+    return best
+
+
+@kernel
+def best_path(scores: np.ndarray, cost: float) -> np.ndarray:
+    """Viterbi through states by blocks, from state 0 and back to it, at one cost for every change."""
+    states, blocks = scores.shape
+    totals = np.full(states, -np.inf)
+    totals[0] = 0
+    stayed, leaders = np.empty((blocks, states), np.bool_), np.empty(blocks, np.int64)
+    for block in range(blocks):
+        leaders[block] = totals.argmax()
+        entry = totals[leaders[block]] - cost
+        for state in range(states):
+            stayed[block, state] = totals[state] >= entry
+            totals[state] = max(totals[state], entry) + scores[state, block]
+    totals[0] += cost
+    path, current = np.empty(blocks, np.int64), totals.argmax()
+    for block in range(blocks - 1, -1, -1):
+        path[block] = current
+        if not stayed[block, current]:
+            current = leaders[block]
+    return path
