@@ -1,0 +1,1 @@
+"""J-LOH as published: Xia, Vattathil and Scheet 2014."""
