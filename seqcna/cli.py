@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from seqcna.commands import arrays, burden, demo, genomes, mappability
+from seqcna.commands import arrays, burden, demo, genomes, mappability, panel
 from seqcna.version import __version__
 
 logger = logging.getLogger("seqcna")
@@ -30,6 +30,7 @@ for command in (
     genomes.segment,
     mappability.mappability,
     arrays.array,
+    panel.panel,
     burden.burden,
 ):
     app.command()(command)

@@ -25,19 +25,17 @@ def _forward(
         for haplotype in range(haplotypes):
             observed[site, haplotype] = alleles[site, haplotype]
             scale[site + 1, haplotype] = 0
-        seen, last_scale, total = observed[site], scale[site], scale[site + 1]
         for cluster in range(forward.shape[1]):
             arrive = jump[site] * weights[site, cluster]
             base = ONE - frequency[site, cluster]
             slope = frequency[site, cluster] - base
-            last, now = forward[site, cluster], forward[site + 1, cluster]
             for haplotype in range(haplotypes):
-                prior = stay * last[haplotype] * last_scale[haplotype] + arrive
-                value = prior * (base + slope * seen[haplotype])
-                now[haplotype] = value
-                total[haplotype] += value
+                prior = stay * forward[site, cluster, haplotype] * scale[site, haplotype] + arrive
+                value = prior * (base + slope * observed[site, haplotype])
+                forward[site + 1, cluster, haplotype] = value
+                scale[site + 1, haplotype] += value
         for haplotype in range(haplotypes):
-            total[haplotype] = ONE / total[haplotype]
+            scale[site + 1, haplotype] = ONE / scale[site + 1, haplotype]
 
 
 @vector_kernel
@@ -57,23 +55,21 @@ def _backward(
     mixed = np.empty(haplotypes, np.float32)
     for site in range(len(jump) - 1, -1, -1):
         stay = ONE - jump[site]
-        seen, own_scale = observed[site], scale[site + 1]
         mixed[:] = 0
         for cluster in range(forward.shape[1]):
             arrive = jump[site] * weights[site, cluster]
             base = ONE - frequency[site, cluster]
             slope = frequency[site, cluster] - base
-            now, own = forward[site + 1, cluster], staying[cluster]
             members = carriers = arrivals = np.float32(0)
             for haplotype in range(haplotypes):
-                backward = (own[haplotype] + jumping[haplotype]) * own_scale[haplotype]
-                posterior = now[haplotype] * backward
+                backward = (staying[cluster, haplotype] + jumping[haplotype]) * scale[site + 1, haplotype]
+                posterior = forward[site + 1, cluster, haplotype] * backward
                 members += posterior
-                carriers += posterior * seen[haplotype]
-                onward = backward * (base + slope * seen[haplotype])
+                carriers += posterior * observed[site, haplotype]
+                onward = backward * (base + slope * observed[site, haplotype])
                 arrivals += onward
                 mixed[haplotype] += arrive * onward
-                own[haplotype] = stay * onward
+                staying[cluster, haplotype] = stay * onward
             counts[site, 0, cluster] = members
             counts[site, 1, cluster] = carriers
             counts[site, 2, cluster] = arrive * arrivals
