@@ -2,6 +2,7 @@
 
 import logging
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,13 +24,26 @@ _KINDS: dict[str, text.Kind] = {"position": "whole", "centimorgans": "number", "
 _PLINK = {"chrom": 0, "centimorgans": 2, "position": 3}
 
 
-def genetic_positions(sites: Sites, path: StrPath | None) -> np.ndarray:
+class GeneticMap(NamedTuple):
+    """Pieces of each contig's map, as a row of positions and a row of cM. "" is a contig with no name."""
+
+    path: StrPath
+    pieces: dict[str, list[np.ndarray]]
+
+
+def genetic_positions(sites: Sites, genetic_map: GeneticMap | None) -> np.ndarray:
     """Centimorgans at each site: by the map where it reaches, and at 1 cM per Mb elsewhere."""
     positions = sites.positions + 1
     centimorgans: np.ndarray = positions * CENTIMORGANS_PER_BASE
-    if path is None:
+    if genetic_map is None:
         return centimorgans
-    maps = _read(path, list(sites.rows))
+    path, maps = genetic_map
+    if "" in maps:
+        if len(sites.rows) > 1:
+            raise InputError(f"{path} names no chromosome, but the panel has several; add a column `chr`")
+        maps = dict.fromkeys(sites.rows, maps[""])
+    elif "23" in maps and "23" not in sites.contigs:  # X, as Eagle and PLINK number it
+        maps = {"X": maps["23"]} | maps
     lacking = [chrom for chrom in sites.rows if chrom not in maps]
     if len(lacking) == len(sites.rows):
         raise InputError(f"{path} has none of the panel's chromosomes, such as {lacking[0]}; give their map")
@@ -71,15 +85,12 @@ def _is_plink_row(cells: list[str]) -> bool:
     return len(cells) == 4 and text.is_a(cells[2], "number") and text.is_a(cells[3], "whole")
 
 
-def _read(path: StrPath, contigs: list[str]) -> dict[str, list[np.ndarray]]:
-    """Pieces of each contig's map, as a row of positions and a row of centimorgans."""
+def read_genetic_map(path: StrPath) -> GeneticMap:
     expected = "header with a position and cM, nor the rows of a PLINK map"
     table = text.find_table(path, lambda cells: bool(_titled(cells)) or _is_plink_row(cells), expected)
     if table is None:
         raise InputError(f"{path} is empty; give a genetic map")
     roles = _titled(table.cells) or _PLINK
-    if "chrom" not in roles and len(contigs) > 1:
-        raise InputError(f"{path} names no chromosome, but the panel has several; add a column `chr`")
     maps: dict[str, list[np.ndarray]] = {}
     count = 0
     kinds = {column: _KINDS[role] for role, column in roles.items()}
@@ -88,9 +99,8 @@ def _read(path: StrPath, contigs: list[str]) -> dict[str, list[np.ndarray]]:
         batch.require(np.isfinite(points[1]), "the cM are missing; mend or remove the line")
         if (count := count + points.shape[1]) > MAX_POINTS:
             raise InputError(f"{path} has more than the limit of {MAX_POINTS:,} positions")
-        names, codes = batch[roles["chrom"]] if "chrom" in roles else (contigs, np.zeros(points.shape[1]))
+        names, codes = batch[roles["chrom"]] if "chrom" in roles else ([""], np.zeros(points.shape[1]))
         for code, name in enumerate(map(panel_contig, names)):
-            chrom = "X" if name == "23" and name not in contigs else name  # as Eagle and PLINK number it
-            if chrom in contigs and (own := codes == code).any():
-                maps.setdefault(chrom, []).append(points[:, own])
-    return maps
+            if (own := codes == code).any():
+                maps.setdefault(name, []).append(points[:, own])
+    return GeneticMap(path, maps)

@@ -12,7 +12,7 @@ import numpy as np
 from seqcna.model import InputError, Markers
 from seqcna.model.panel import ClusterFit, Panel
 from seqcna.panels import clusters, orientation, sites
-from seqcna.panels.genetic_map import genetic_positions
+from seqcna.panels.genetic_map import genetic_positions, read_genetic_map
 from seqcna.panels.phased_vcf import read_sites
 from seqcna.panels.stored import Reference, is_stored, read_reference
 from seqcna.support.files import StrPath
@@ -58,8 +58,9 @@ def b_frequency(panel: Panel) -> np.ndarray:
 
 
 def vcf_reference(path: StrPath, markers: Markers, genetic_map: StrPath | None, threads: int) -> Reference:
+    distances = None if genetic_map is None else read_genetic_map(genetic_map)  # before the long read
     found = read_sites(path, markers)
-    centimorgans = genetic_positions(found, genetic_map)
+    centimorgans = genetic_positions(found, distances)
     fit = partial(clusters.fit_clusters, found, centimorgans, threads=threads)
     return Reference(found, centimorgans, clusters.FITS, fit)
 
@@ -83,7 +84,7 @@ def _stored_reference(path: StrPath, markers: Markers, genetic_map: StrPath | No
     sites.require_same_lengths(reference.sites.lengths, markers, str(path))
     if genetic_map is None:
         return reference
-    return reference._replace(centimorgans=genetic_positions(reference.sites, genetic_map))
+    return reference._replace(centimorgans=genetic_positions(reference.sites, read_genetic_map(genetic_map)))
 
 
 def _usable(
@@ -102,17 +103,10 @@ def _usable(
             f"only {kept.size:,} of the {rows.size:,} markers in {label} can be oriented: the others are A/T "
             "or C/G SNPs, or have other alleles there; give a panel and a manifest of one genome build"
         )
+    counts = found.haplotypes, kept.size, markers.polymorphic.sum() - rows.size, rows.size - kept.size
     logger.info(
         "the panel has %s haplotypes at %s markers; left out %s that it lacks and %s that cannot be oriented",
-        *(
-            f"{count:,}"
-            for count in (
-                found.haplotypes,
-                kept.size,
-                markers.polymorphic.sum() - rows.size,
-                rows.size - kept.size,
-            )
-        ),
+        *(f"{count:,}" for count in counts),
     )
     return kept, paired[kept], b_allele[b_allele != orientation.UNKNOWN] == 0
 

@@ -11,6 +11,7 @@ from seqcna.model import Genome, InputError, Markers, canonical
 MIN_SITES = 20
 MIN_OVERLAP = 0.2  # a dense panel of another build has a SNP at a few percent of positions by chance
 MAX_MOVED = 0.1  # versions of a manifest move few markers; another build moves nearly all
+MAX_SHIFT = 1000  # bases; a name further off would put its site among the wrong neighbours
 _POSITION_BITS = 32
 
 
@@ -101,7 +102,7 @@ def require_same_lengths(lengths: Mapping[str, int], markers: Markers, label: st
 
 
 def pair(sites: Sites, markers: Markers, label: str) -> np.ndarray:
-    """Each marker's site, or -1: the one at its position, else the one of its name on its contig."""
+    """Each marker's site, or -1: the one at its position, else the one of its name close by."""
     places = marker_places(markers, sites.contigs)
     paired = find(sites.places, places)
     rest = np.flatnonzero((paired < 0) & (places >= 0))
@@ -116,6 +117,7 @@ def pair(sites: Sites, markers: Markers, label: str) -> np.ndarray:
                 f"{markers.names[row].decode(errors='replace')!r} at {sites.positions[paired[row]] + 1:,} "
                 f"in place of {markers.positions[row] + 1:,}; give a panel of the markers' genome build"
             )
+        paired[rest[np.abs(sites.places[named] - places[rest]) > MAX_SHIFT]] = -1
     return paired
 
 
