@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.detectors.allele_levels import measured, with_sex_chromosome_noise
+from seqcna.detectors.allele_levels import LEVEL_DOUBT, measured, with_sex_chromosome_noise
 from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.jloh import states
-from seqcna.detectors.jloh.events import Event, Track
+from seqcna.detectors.jloh.events import LARGE, Event, Track
 from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import Prior
 from seqcna.detectors.mosaic.bands import T5_WIDTH
@@ -25,7 +25,7 @@ USER_SWITCH = 0.01  # switch errors per heterozygote in the user's own phase
 FAINT = (
     0.1  # bands that are nearer than this to balance, or to homozygosity, are not trusted in a flawed sample
 )
-LARGE = 2_000_000  # shorter events are often inherited, and say nothing about clones
+NEUTRAL_REACH = 0.15  # of log2 in copy-neutral LOH, in units of log2_scale
 CLONE_ROUNDS = 3
 NOISE_BLOCK, LEAST_NOISE_BLOCKS = 1000, 20
 LIMIT_LENGTH, LIMIT_HETEROZYGOTES = 30e6, 20_000
@@ -125,12 +125,32 @@ def _segment(track: Track, event: Event) -> Segment:
     segment = with_fraction(
         measured(alleles, track.chrom, rows, DETECTOR), alleles, rows, event.shift, event.error
     )
+    level, error = alleles.mean_log2(rows)
+    if segment.type == "cnloh" and abs(level) > max(4 * error, NEUTRAL_REACH * alleles.log2_scale):
+        segment = _with_lost_haplotype(segment, alleles.copies(level))
     doubtful = event.shift < FAINT or (event.shift > 0.5 - FAINT and segment.type != "loss")
     return replace(
         segment,
         quality=quality_of_odds(event.odds),
         phase_concordance=track.signed.at(slice(event.first, event.last)).concordance(),
         filter="flawed_sample" if alleles.flaw and doubtful else "",
+    )
+
+
+def _with_lost_haplotype(segment: Segment, copies: float) -> Segment:
+    """LOH with other than two copies, as in AAA. What is left of the lost haplotype is in normal cells."""
+    minor = 0.5 - segment.baf_shift
+    reach = (segment.cell_fraction_high - segment.cell_fraction_low) / 2 + 2 * LEVEL_DOUBT * abs(
+        copies - 2
+    ) * minor
+    low, fraction, high = (1 - copies * minor + np.array([-reach, 0, reach])).clip(0, 1).tolist()
+    return replace(
+        segment,
+        type="gain" if copies > 2 else "loss",
+        copy_number=copies,
+        cell_fraction=fraction,
+        cell_fraction_low=low,
+        cell_fraction_high=high,
     )
 
 

@@ -17,15 +17,16 @@ from seqcna.support.arrays import prefix_sums
 
 CHANGE_COST = 15.0  # log odds against a change of state between two blocks
 CLEAR = 0.04  # from this shift on, BAF needs no help from log2
-COMPLETE = 0.47  # a larger shift cannot be told from homozygosity
-DISTINCT = 0.25  # relative difference at which two shifts are two events
+COMPLETE, COMPLETE_ERROR = 0.47, 0.01  # a larger shift cannot be told from homozygosity
+LARGE = 2_000_000  # shorter events are often inherited, and say nothing about clones
+DISTINCT = 0.15  # relative difference at which two shifts are two events
 GAP_COST = 6.0  # log likelihood that joining two events may lose between them
 END_PRIOR = 0.3  # share of events that reach a given end of their chromosome
-WAVE_TAILS = 1.0
+INSIDE = 0.7  # least probability that a called marker lies inside the ends
 
 
 class Event(NamedTuple):
-    """Indices count from the start of the stretch. `level` is the log2 that the best type would have."""
+    """Indices count from the start of the stretch. `level` is the log2 that guides its ends."""
 
     first: int
     last: int
@@ -70,7 +71,7 @@ class Track:
         alleles, count, before = self.alleles, self.free.size, len(self.events)
         edges = np.append(self.positions[::BLOCK], self.positions[-1]).astype(float)
         levels = alleles.expected_log2(states.COPIES)
-        waves = float(WAVE_TAILS * alleles.wave_sd), float(alleles.wave_length)
+        waves = float(alleles.wave_sd), float(alleles.wave_length)
         sums = np.zeros((edges.size, len(self.blocks)))
         while True:
             np.cumsum(self.blocks.T, 0, out=sums[1:])
@@ -80,13 +81,18 @@ class Track:
             event = Event(
                 first * BLOCK, min(last * BLOCK, count), SHIFTS[shift], levels[shift, kind], 0, odds
             )
-            if self.free[event.first : event.last].any():
-                self._take(self._fitted(self._with_ends(event, 2 * (event.last - event.first))))
-            if self.blocks[:, first:last].any() and self.free[event.first : event.last].mean() > 0.5:
+            reach = 2 * (event.last - event.first)
+            event = self._unbroken(
+                self._refined(self._fitted(event), event.first - reach, event.last + reach)
+            )
+            overlaps = event.first < last * BLOCK and first * BLOCK < event.last
+            if overlaps and self._is_split(event):
+                self._take(event)
+            else:  # log2 drew the ends away from the shift
                 self.blocks[:, first:last] = 0
 
     def joined(self) -> list[Event]:
-        """Neighbours of one shift and level become one event, unless the markers between them are balanced."""
+        """Neighbours of one shift and level become one event, unless the markers between are balanced."""
         result: list[Event] = []
         for event in sorted(self.events):
             index = next((i for i, each in enumerate(result) if self._continues(each, event)), None)
@@ -104,14 +110,18 @@ class Track:
         return result
 
     def _continues(self, left: Event, right: Event) -> bool:
-        room = min(DISTINCT * max(left.shift, right.shift), 0.02) + 2 * math.hypot(left.error, right.error)
-        if abs(left.shift - right.shift) > room or np.sign(left.level) != np.sign(right.level):
+        room = DISTINCT * max(left.shift, right.shift) + 2 * math.hypot(left.error, right.error)
+        if abs(left.shift - right.shift) > room or abs(left.level - right.level) > -self._half_loss(left):
             return False
         if right.first <= left.last:
             return True
         if right.first - left.last > max(left.last - left.first, right.last - right.first):
             return False
         return bool(self._ratios(left, left.last, right.first).sum() > -GAP_COST)
+
+    def _half_loss(self, event: Event) -> float:
+        """The log2 that lies between a loss and copy-neutral LOH of this shift."""
+        return float(self.alleles.expected_log2(one_copy_changes(event.shift)[0][1])) / 2
 
     def _take(self, event: Event) -> None:
         self.events.append(event)
@@ -132,26 +142,30 @@ class Track:
         rough, self.events = self.events, []
         for event in rough:
             self.free[event.first : event.last] = True
-            self._take(self._fitted(self._with_ends(self._fitted(event), 30 * BLOCK)))
+            self._take(self._refined(self._fitted(event), event.first - 30 * BLOCK, event.last + 30 * BLOCK))
         self.events = self.joined()
         for event in homozygous:
             if not any(
-                each.first < event.last and event.first < each.last for each in self.events if each.level < 0
+                each.first < event.last and event.first < each.last
+                for each in self.events
+                if each.level < self._half_loss(each)
             ):
-                self._take_complete_losses(event.first, event.last)
+                self._take_complete(event.first, event.last)
         # What is left of short changes in copies would lend its log2 to every window around it.
         score, weight = self.blocks[-2:]
         around = [np.convolve(each, np.ones(3))[1:-1] for each in (score, weight)]
         self.blocks[-2:, around[0] ** 2 > 20 * around[1] * (1 + around[1] * self.alleles.wave_sd**2)] = 0
 
-    def _take_complete_losses(self, first: int, last: int) -> None:
-        """Without heterozygotes, only log2 tells a loss in all cells from a run of homozygosity."""
-        event = Event(first, last, 0.5, float(self.alleles.expected_log2(1)))
-        ratios = self._log2_ratios(event.level, first, last)
-        for start, end, state in runs(states.best_path(np.array([0 * ratios, ratios]), 2 * CHANGE_COST)):
-            if state:
-                odds = ratios[start:end].sum() - 2 * CHANGE_COST
-                self._take(event._replace(first=first + start, last=first + end, error=0.005, odds=odds))
+    def _take_complete(self, first: int, last: int) -> None:
+        """Without heterozygotes, only log2 tells a change in all cells from a run of homozygosity."""
+        levels = self.alleles.expected_log2(np.array([2, 1, 3]))
+        ratios = np.array([self._log2_ratios(level, first, last) for level in levels])
+        for start, end, state in runs(states.best_path(ratios, CHANGE_COST)):
+            odds = ratios[state, start:end].sum() - CHANGE_COST
+            span = np.ptp(self.positions[first + start : first + end])
+            # A short gain may simply hold no heterozygote.
+            if odds > CHANGE_COST and (levels[state] < 0 or span >= LARGE):
+                self._take(Event(first + start, first + end, 0.5, levels[state], COMPLETE_ERROR, odds))
 
     def _log2_ratios(self, level: float, low: int, high: int) -> np.ndarray:
         """Per marker, tempered by the waves at an end's scale."""
@@ -173,9 +187,44 @@ class Track:
         signed = self.signed.at(slice(low, high)).only(self.free[low:high])
         return signed.log_ratios([event.shift], 1)[0] + self._log2_ratios(event.level, low, high)
 
-    def _with_ends(self, event: Event, reach: int) -> Event:
-        """Each end at the median of its posterior."""
-        low, high = max(event.first - reach, 0), min(event.last + reach, self.free.size)
+    def _is_split(self, event: Event) -> bool:
+        """Whether BAF alone prefers these bands to balance, and to a run of homozygosity."""
+        where = slice(event.first, event.last)
+        own, homozygous = (
+            self.signed.at(where).only(self.free[where]).log_ratios([event.shift, 0.5], 16).sum(1)
+        )
+        return bool(
+            own > 0
+            and (
+                event.shift < SHIFTS[SCANNED]
+                or (event.shift <= COMPLETE and own > homozygous + 2 * CHANGE_COST)
+            )
+        )
+
+    def _unbroken(self, event: Event) -> Event:
+        """If a faint event bridges balanced markers, its stronger side. The other gets its own turn."""
+        while event.shift < CLEAR:
+            sums = prefix_sums(self._ratios(event, event.first, event.last))
+            falls = np.maximum.accumulate(sums) - sums
+            end = int(falls.argmax())
+            start = int(sums[: end + 1].argmax())
+            left, right = sums[start], sums[-1] - sums[end]
+            if falls[end] < GAP_COST + 1 or max(left, right) <= 0:
+                break
+            middle = event.first + (start + end) // 2
+            if left > right:
+                event = self._refined(
+                    event._replace(last=event.first + start), event.first, min(middle, event.last - 1)
+                )
+            else:
+                event = self._refined(
+                    event._replace(first=event.first + end), max(middle, event.first + 1), event.last
+                )
+        return event
+
+    def _refined(self, event: Event, low: int, high: int) -> Event:
+        """Fitted again between new ends, within these bounds."""
+        low, high = max(low, 0), min(high, self.free.size)
         sums = prefix_sums(self._ratios(event, low, high))
         # A break is as likely in one base as in another, so a centromere's gap draws it, as do the tips.
         tip = END_PRIOR * (self.positions[-1] - self.positions[0]) + 1
@@ -183,9 +232,9 @@ class Track:
         taken = ~self.free[low:high]
         inner = np.flatnonzero(self.free[event.first : event.last])
         middle = event.first - low + int(inner[inner.size // 2] if inner.size else 0)
-        first = _median((prior - 50 * np.append(taken, True) - sums)[: middle + 1])
-        last = middle + 1 + _median((prior - 50 * np.append(True, taken) + sums)[middle + 1 :])
-        return event._replace(first=low + first, last=low + last)
+        first = _quantile((prior - 50 * np.append(taken, True) - sums)[: middle + 1], INSIDE)
+        last = middle + 1 + _quantile((prior - 50 * np.append(True, taken) + sums)[middle + 1 :], 1 - INSIDE)
+        return self._fitted(event._replace(first=low + first, last=low + last))
 
     def _fitted(self, event: Event) -> Event:
         """The posterior mean and SD of the shift, from BAF and log2, under the likeliest type."""
@@ -206,9 +255,10 @@ class Track:
             shift = float(np.average(grid, weights=weights))
             sd = math.sqrt(np.average((grid - shift) ** 2, weights=weights) + (grid[1] - grid[0]) ** 2 / 12)
             reach = 4 * sd
-        return event._replace(shift=shift, error=sd, level=float(levels[total.argmax(), kind]))
+        level = levels[total.argmax(), kind] if event.shift < CLEAR else mean * (abs(mean) > 2 * error)
+        return event._replace(shift=shift, error=sd, level=float(level))
 
 
-def _median(log_weights: np.ndarray) -> int:
+def _quantile(log_weights: np.ndarray, share: float) -> int:
     cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
-    return int(np.searchsorted(cumulative, cumulative[-1] / 2))
+    return int(np.searchsorted(cumulative, share * cumulative[-1]))

@@ -20,7 +20,7 @@ SPREAD_INFORMATION = 0.28  # variance of one heterozygote's score in `spread`
 
 
 class Signed(NamedTuple):
-    """`sign`: 1 if the first haplotype carries the allele that BAF leans to, -1 if the second, 0 if unphased."""
+    """`sign` is 1 or -1 as the allele that BAF leans to is on the first or second haplotype, or else 0."""
 
     bands: Bands
     sign: np.ndarray
@@ -33,7 +33,8 @@ class Signed(NamedTuple):
         # The first haplotype gets the nearer allele, so a positive shift leans the way that BAF does.
         bands = bands._replace(first=np.ones_like(bands.first), second=bands.first / (2 - bands.first))
         sign = (haplotype[rows] >= 0) * np.where((alleles.baf[rows] > 0.5) == (haplotype[rows] == 0), 1, -1)
-        return cls(bands, sign.astype(np.int8), switch[rows].clip(LEAST_SWITCH, 0.5).astype(np.float32))
+        rates = np.nan_to_num(switch[rows], nan=0.5).clip(LEAST_SWITCH, 0.5)
+        return cls(bands, sign.astype(np.int8), rates.astype(np.float32))
 
     def at(self, where: slice | np.ndarray) -> "Signed":
         return Signed(self.bands.at(where), self.sign[where], self.switch[where])
@@ -56,7 +57,7 @@ class Signed(NamedTuple):
         return _leaning(toward, away, self.sign, self.switch)
 
     def spread(self) -> np.ndarray:
-        """Rows of the score for added variance in BAF, in squared scales of the noise, and of its variance."""
+        """Rows of the score for added variance in BAF, in squared scales of noise, and of its variance."""
         used = self.bands.present * (self.bands.distance > HETEROZYGOUS)
         square = (0.5 - self.bands.distance) ** 2 / self.bands.mixed
         score = (21 * square - 15) / (5 + square) ** 2  # f'' / 2f of Student's t with 5 degrees of freedom

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.detectors.allele_levels import LEVEL_DOUBT, one_copy_changes
+from seqcna.detectors.mosaic.scan import DISCORD
 from seqcna.support.kernels import kernel
 
 SHIFTS = np.array([0, *np.geomspace(0.005, 0.1, 14), *np.linspace(0.125, 0.45, 14), 0.47, 0.485, 0.5])
@@ -18,7 +19,7 @@ SCANNED = int(np.searchsorted(SHIFTS, 0.36))  # larger shifts resemble runs of h
 CHANGES = np.array([[change[1:] for change in one_copy_changes(shift)] for shift in SHIFTS[:SCANNED]])
 COPIES, FRACTIONS = CHANGES[..., 0], CHANGES[..., 1]  # shifts by types
 BLOCK, OCTAVES, SHORTEST, LONGEST = 8, 12, 4, 7
-# Variance that a stretch of BAF may have in excess without any event, in squared scales: its SD, and the most.
+# Variance that a stretch of BAF may have in excess without an event, in squared scales: SD and limit.
 SPREAD_DOUBT, MOST_SPREAD = 0.08, 0.25
 CLONE_WIDTH = 0.2  # SD of the log cell fraction among one clone's events
 CLONE_WEIGHT = 0.5  # prior weight that each event lends to others of its clone
@@ -26,7 +27,7 @@ LEAST_SUPPORT = 0.5  # log likelihood ratio that BAF must reach alone, even in a
 
 
 class Prior(NamedTuple):
-    """Log weights: of a window in each octave; and of each state, anew and as part of a clone found before."""
+    """Log weights: of a window in each octave; and of each state, anew and within a known clone."""
 
     windows: np.ndarray
     fresh: float
@@ -35,13 +36,14 @@ class Prior(NamedTuple):
     @classmethod
     def of(cls, markers: int, rate: float, fractions: list[float]) -> "Prior":
         windows = (LONGEST - SHORTEST + 1) * np.maximum(markers / (BLOCK << np.arange(OCTAVES)), 1)
-        known = np.full(FRACTIONS.shape, 1e-300)
+        known = np.zeros(FRACTIONS.shape)
         for fraction in fractions:
             near = np.exp(
                 -0.5 * (np.log(FRACTIONS[1:] / max(fraction, FRACTIONS[1].min())) / CLONE_WIDTH) ** 2
             )
-            known[1:] += CLONE_WEIGHT * near / near.sum()
-        return cls(-np.log(OCTAVES * windows), math.log(rate / FRACTIONS[1:].size), np.log(known))
+            known[1:] += CLONE_WEIGHT * near / near.sum() * (near > 0.01)
+        known = np.log(known, out=np.full_like(known, -np.inf), where=known > 0)
+        return cls(-np.log(OCTAVES * windows), math.log(rate / FRACTIONS[1:].size), known)
 
 
 @kernel
@@ -94,7 +96,10 @@ def best_window(
                     if baf < needed:
                         continue
                     for kind in range(levels.shape[1]):
-                        log2 = level_ratio(mean, variance, levels[shift, kind])
+                        level = levels[shift, kind]
+                        log2 = level_ratio(mean, variance, level)
+                        if (mean - level) ** 2 > DISCORD**2 * (variance + (LEVEL_DOUBT * level) ** 2):
+                            log2 = min(log2, 0.0)  # it has another cause
                         # Outside a known clone, log2 never outweighs BAF.
                         odds = windows[octave] + baf + max(fresh + min(log2, baf), known[shift, kind] + log2)
                         if odds > best[0]:
