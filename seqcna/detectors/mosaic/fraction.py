@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.detectors.allele_levels import TYPE_MARGIN, log2_misfits, one_copy_changes
+from seqcna.detectors.allele_levels import log2_misfits, one_copy_changes
+from seqcna.detectors.mosaic.scan import WAVE_TAILS
 from seqcna.model import Alleles, Segment, canonical
 
 SHIFT_DOUBT = 0.02  # relative error of a shift, since BAF is not quite linear in the allele's share
 Z95 = 1.96
-WAVE_TAILS = 1.5  # waves have longer tails than their SD says
+# Chi-square for odds of 20 to 1, as in the 95% interval: a wrong type also names the wrong parent.
+CLEAR_TYPE = 2 * math.log(20)
 X_LEVEL_DOUBT = 0.04  # of log2 on all of X, in units of log2_scale: it is calibrated on both sexes together
 
 
@@ -28,7 +30,7 @@ def with_fraction(segment: Segment, alleles: Alleles, rows: slice, shift: float,
     If log2 allows several types, the fraction is the best one's and the interval covers them all.
     """
     misfit = log2_misfits(replace(alleles, wave_sd=WAVE_TAILS * alleles.wave_sd), rows, shift)
-    allowed = np.flatnonzero(misfit < misfit.min() + TYPE_MARGIN)
+    allowed = np.flatnonzero(misfit < misfit.min() + CLEAR_TYPE)
     kind, copies, fraction = one_copy_changes(shift)[int(misfit.argmin())]
     reach = Z95 * math.hypot(error, SHIFT_DOUBT * shift)
     low, high = one_copy_changes(max(shift - reach, 0)), one_copy_changes(min(shift + reach, 0.5))

@@ -22,6 +22,7 @@ STRIDE, OCTAVES, SHORTEST, LONGEST = 4, 13, 4, 7
 TESTS = 3
 BAF_SUPPORT = 3.0  # the z that BAF must reach alone
 DISCORD = 3.0  # SDs by which log2 may exceed what the shift predicts; beyond that it has another cause
+WAVE_TAILS = 1.5  # waves have longer tails than their SD says
 BLOCK, LEAST_BLOCKS = 64, 200
 
 
@@ -132,7 +133,10 @@ def _best_window(
                 z, weight = score / math.sqrt(variance), sums[3, end] - sums[3, start]
                 if weight > 1e-3:
                     span = positions[last - 1] - positions[first]
-                    error = math.sqrt(1 / weight + wave_sd**2 / math.sqrt(1 + span / wave_length))
+                    wave = wave_sd**2 / math.sqrt(1 + span / wave_length)
+                    # The tails of a sum, like its kurtosis, go with the square of the waves' share.
+                    usual = 1 / weight + wave
+                    error = math.sqrt(usual * (1 + (WAVE_TAILS**2 - 1) * (wave / usual) ** 2))
                     # The shift that log2 implies, and its precision. It never outweighs BAF.
                     implied, precision = (
                         abs(sums[2, end] - sums[2, start]) / weight / slope,

@@ -1,5 +1,6 @@
 """Parent-of-origin detection from the signed BAF shift of every marker, and from log2."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -130,6 +131,7 @@ def _segment(alleles: Alleles, chrom: str, rows: slice, event: Event) -> Segment
             segment,
             type=kind,
             copy_number=copies,
+            baf_shift=segment.baf_shift if copies else math.nan,  # with no copy, BAF is noise
             cell_fraction=1.0,
             cell_fraction_low=low,
             cell_fraction_high=1.0,

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -47,6 +48,18 @@ def test_the_scan_finds_the_best_of_its_windows(seed):
     ]
     best = scan.best_window(scores, POPULATION.markers.positions, person(rng), np.full(scan.OCTAVES, 4.0))
     assert best.z == pytest.approx(max(abs(each.sum()) / each.size**0.5 for each in windows), rel=1e-4)
+
+
+@pytest.mark.parametrize(("waves", "passes"), [(True, False), (False, True)])
+def test_log2_lends_less_support_if_its_error_is_a_wave(waves, passes):
+    """BAF has z = 4 and log2 has z = 4.4, for a shift of 0.004 in all markers."""
+    error, count = 0.0025, ROWS.stop
+    alleles = replace(person(np.random.default_rng(0)), wave_sd=error * waves, wave_length=np.inf)
+    weight = 1e9 if waves else error**-2
+    scores = np.tile(np.array([[4e3], [1e6], [4.4 * error * weight], [weight]]) / count, count)
+    limits = np.full(scan.OCTAVES, 5.35)
+    best = scan.best_window(scores.astype(np.float32), POPULATION.markers.positions, alleles, limits)
+    assert (best.margin > 0) == passes
 
 
 def test_correlated_noise_raises_the_thresholds():

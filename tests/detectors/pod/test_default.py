@@ -99,6 +99,21 @@ def test_waves_leave_the_type_open():
     assert call.cell_fraction_low < 0.04 < 0.08 < call.cell_fraction_high
 
 
+def test_a_wave_on_a_faint_cnloh_does_not_make_it_a_loss():
+    family, change = Family(), Change("1", 20 * MB, 40 * MB, 2, 0, 0.03)
+    child = replace(family.child(change), wave_sd=0.017)
+    rows = child.markers.between(*change[:3])
+    child.log2[rows] -= 3.9 * child.mean_log2(rows)[1]
+    (call,) = detect(child, family.parents)
+    assert (call.type, call.parent, call.excess_parent) == ("imbalance", "", "father")
+
+
+def test_no_copy_has_no_baf_shift():
+    family = Family()
+    (call,) = detect(family.child(Change("1", MB, 2 * MB, 0, 0)), family.parents)
+    assert (call.copy_number, np.isnan(call.baf_shift)) == (0, True)
+
+
 def test_nested_events_stay_and_threads_change_nothing():
     family = Family()
     child = family.child(
