@@ -69,7 +69,7 @@ class Alleles:
         values, sd = self.log2[rows][present].astype(np.float64), self.log2_sd[rows][present]
         middle = np.median(values)
         weights = sd**-2.0
-        mean = np.clip(values, middle - 3 * sd, middle + 3 * sd) @ weights / weights.sum()
+        mean = np.average(np.clip(values, middle - 3 * sd, middle + 3 * sd), weights=weights)
         start, end = self.markers.span(rows)
         # Waves average out slowly: real arrays have them at every scale.
         waves = self.wave_sd**2 / math.sqrt(1 + (end - start) / self.wave_length)
