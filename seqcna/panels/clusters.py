@@ -15,7 +15,7 @@ from seqcna.support.threads import ordered_map
 logger = logging.getLogger(__name__)
 
 CLUSTERS = 10  # the largest K of the J-LOH paper
-FITS = 3  # the likelihood has many peaks, so J-LOH averages over random starts
+FITS = 2  # the likelihood has many peaks, so J-LOH averages over random starts
 ITERATIONS = 15  # later steps add about 1% to the log likelihood
 MAX_HAPLOTYPES = 512  # each fit of a larger panel draws its own; more add little to ten clusters
 # No allele, cluster or jump is impossible just because the panel lacks it.

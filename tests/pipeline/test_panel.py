@@ -37,7 +37,7 @@ def test_any_marker_source_and_thread_count_give_one_fit(vcf, tmp_path):
         ours, theirs = read_reference(first), read_reference(tmp_path / "second")
         for field in ("places", "names", "bases", "b_allele", "alleles"):
             assert np.array_equal(getattr(ours.sites, field), getattr(theirs.sites, field))
-        assert all(map(np.array_equal, ours.fit(2), theirs.fit(2)))
+        assert all(map(np.array_equal, ours.fit(1), theirs.fit(1)))
 
 
 def test_a_stored_fit_serves_either_coding_and_subsets(vcf, tmp_path):
