@@ -20,7 +20,7 @@ CLEAR = 0.04  # from this shift on, BAF needs no help from log2
 COMPLETE, COMPLETE_ERROR = 0.47, 0.01  # a larger shift cannot be told from homozygosity
 LARGE = 2_000_000  # shorter events are often inherited, and say nothing about clones
 DISTINCT = 0.15  # relative difference at which two shifts are two events
-GAP_COST = 6.0  # log likelihood that joining two events may lose between them
+BREAK_RATE = 0.005  # chance that noise breaks an event in two
 END_PRIOR = 0.3  # share of events that reach a given end of their chromosome
 INSIDE = 0.7  # least probability that a called marker lies inside the ends
 
@@ -117,7 +117,8 @@ class Track:
             return True
         if right.first - left.last > max(left.last - left.first, right.last - right.first):
             return False
-        return bool(self._ratios(left, left.last, right.first).sum() > -GAP_COST)
+        fall = -self._ratios(left, left.last, right.first).sum()
+        return bool(fall < _deepest_fall(left.odds + right.odds) - 1)  # ends lie a little inside
 
     def _half_loss(self, event: Event) -> float:
         """The log2 that lies between a loss and copy-neutral LOH of this shift."""
@@ -209,7 +210,7 @@ class Track:
             end = int(falls.argmax())
             start = int(sums[: end + 1].argmax())
             left, right = sums[start], sums[-1] - sums[end]
-            if falls[end] < GAP_COST + 1 or max(left, right) <= 0:
+            if falls[end] < _deepest_fall(left + right) or max(left, right) <= 0:
                 break
             middle = event.first + (start + end) // 2
             if left > right:
@@ -257,6 +258,11 @@ class Track:
             reach = 4 * sd
         level = levels[total.argmax(), kind] if event.shift < CLEAR else mean * (abs(mean) > 2 * error)
         return event._replace(shift=shift, error=sd, level=float(level))
+
+
+def _deepest_fall(evidence: float) -> float:
+    """Inside an event, the running log ratio falls by d about exp(-d) times for each unit that it gains."""
+    return math.log(max(evidence, 10) / BREAK_RATE)
 
 
 def _quantile(log_weights: np.ndarray, share: float) -> int:

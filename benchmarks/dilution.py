@@ -1,0 +1,81 @@
+"""J-LOH on the real dilution series of a breast cancer cell line (GSE11976), one share at a time.
+
+python -m benchmarks.dilution DATA
+
+DATA holds the folder `dilution`. Each labelled region becomes a chromosome, with its markers evenly spaced.
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import seqcna
+
+SPACING = 8000  # bases, about that of the array
+TYPES = {"(0,1)": "loss", "(0,2)": "cnloh", "(0,3)": "gain", "(1,2)": "gain"}  # of the imbalanced regions
+
+
+def placed(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.sort_values(["region", "idx"])
+    return table.assign(
+        chrom=(pd.factorize(table.region)[0] + 1).astype(str),
+        position=(table.groupby("region").cumcount() + 1) * SPACING,
+    )
+
+
+def write_report(table: pd.DataFrame, path: Path) -> Path:
+    columns = {
+        "Name": "marker" + table.chrom + "_" + table.position.astype(str),
+        "Chr": table.chrom,
+        "Position": table.position,
+        "tumour.B Allele Freq": table.baf,
+        "tumour.Log R Ratio": table.lrr,
+    }
+    pd.DataFrame(columns).to_csv(path, sep="\t", index=False, na_rep="NaN")
+    return path
+
+
+def measure(table: pd.DataFrame, method: str) -> dict[str, float | int | None]:
+    with TemporaryDirectory() as folder:
+        seqcna.array(
+            write_report(table, Path(folder, "tumour.txt")),
+            detectors="jloh",
+            method=method,
+            out=Path(folder, "out"),
+        )
+        calls = pd.read_csv(Path(folder, "out", "calls.tsv"), sep="\t", dtype={"chrom": str})
+        qc = pd.read_csv(Path(folder, "out", "qc.tsv"), sep="\t")
+    called = np.full(len(table), "", object)
+    for call in calls.itertuples():
+        inside = (table.chrom == call.chrom) & table.position.between(call.start + 1, call.end)
+        called[inside.to_numpy()] = call.type
+    imbalanced, labels = table.region.isin(TYPES).to_numpy(), table.region.map(TYPES).to_numpy()
+    return {
+        "calls": len(calls),
+        "all_called": np.mean(called != ""),
+        "imbalanced_called": np.mean(called[imbalanced] != ""),
+        "normal_called": np.mean(called[table.region == "(1,1)"] != ""),
+        "right_type": np.mean((called == labels)[imbalanced]),
+        "wrong_type": np.mean(((called != labels) & ~np.isin(called, ["", "imbalance"]))[imbalanced]),
+        "estimated_share": qc.jloh_tumour_share[0],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--method", choices=("default", "published"), default="default")
+    options = parser.parse_args()
+    series = pd.read_csv(options.data / "dilution" / "GSE11976_CRL2324.tsv.gz", sep="\t")
+    rows = [
+        {"nominal_share": share, **measure(placed(table), options.method)}
+        for share, table in series.groupby("cellularity")
+    ]
+    print(pd.DataFrame(rows).round(3).to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()
