@@ -4,28 +4,31 @@ The sample's two haplotypes are imperfect mosaics of the panel's. The phase of n
 summed exactly over pairs of the likeliest panel haplotypes, which are chosen anew as the phase improves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from seqcna.detectors.jloh.phasing_neighbours import BLOCK, neighbours, pack, panel_words
-from seqcna.detectors.jloh.phasing_pairs import backward, forward
+from seqcna.detectors.jloh.phasing_neighbours import BIT_COUNTS, BLOCK, neighbours, pack, panel_words
+from seqcna.detectors.jloh.phasing_pairs import Steps, backward, forward
 from seqcna.model import NO_CALL, Markers
 from seqcna.model.panel import Panel
 from seqcna.support.threads import ordered_map
 
-ROUNDS = (32, 64)  # haplotypes copied from, in each round
+ROUNDS = (16, 64)  # haplotypes copied from, in each round
 CORE, FLANK = 800, 40  # heterozygotes that a window phases, and that it reads on either side
 REACH = 128  # sites; a homozygote further from any heterozygote says nothing about phase
-STEP_CENTIMORGANS = 0.03
-DOUBT = 0.5
+STEP_CENTIMORGANS = 0.03  # sites this close may share a step
+DOUBT = 0.5  # a heterozygote is left unphased if it is likelier than this to be an error or a mutation
 PROBES = 4  # windows on which the parameters are fitted
 POPULATION_SIZE = 15_000  # effective; only where the fit starts
-RATE_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)
+RATE_FACTORS = 2.0 ** np.arange(-6, 7)
 ERRORS = (0.0003, 0.001, 0.003, 0.01, 0.03)
 MIN_JUMP, MIN_MATCH = 1e-7, 1e-5  # keep products within float32
-MIN_SWITCH = 1e-4
+# A few chosen haplotypes are surer of a phase than the whole panel is; the log odds are shrunk by this.
+TEMPER = 0.8
+MIN_SWITCH = 2e-4
 
 
 class Phase(NamedTuple):
@@ -75,21 +78,21 @@ class Window:
         guess[self.heterozygotes], phased[self.heterozygotes] = np.cumsum(crossed > 0.5) % 2, known
         return neighbours(self.words, pack(guess), self.homozygous, pack(phased), count)
 
-    def steps(self, chosen: np.ndarray, copying: Copying) -> tuple[np.ndarray, ...]:
-        haplotypes, error = self.words.shape[1], copying.error
+    def steps(self, chosen: np.ndarray, copying: Copying) -> Steps:
+        count, error = chosen.shape[1], copying.error
         words = np.take_along_axis(self.words, chosen, 1)[self.blocks]
         homozygous = self.step_sites & self.homozygous[self.blocks]
         heterozygous = self.step_sites ^ homozygous
-        mismatches = np.bitwise_count((words ^ self.b_alleles[self.blocks, None]) & homozygous[:, None])
-        counts = np.arange(BLOCK + 1)
-        match = np.maximum((error / (1 - error)) ** counts, MIN_MATCH).astype(np.float32).take(mismatches)
-        match *= ((1 - error) ** np.bitwise_count(homozygous)).astype(np.float32)[:, None]
+        mismatches = BIT_COUNTS.take((words ^ self.b_alleles[self.blocks, None]) & homozygous[:, None])
+        by_count = np.maximum((error / (1 - error)) ** np.arange(BLOCK + 1), MIN_MATCH).astype(np.float32)
+        match = by_count.take(mismatches)
+        match *= ((1 - error) ** BIT_COUNTS[homozygous].astype(np.float32))[:, None]
         carries = ((words & heterozygous[:, None]) > 0) * np.float32(1 - 2 * error) + np.float32(error)
-        leave = np.maximum(-np.expm1(-copying.rate * self.distances), MIN_JUMP * haplotypes)
+        leave = np.maximum(-np.expm1(-copying.rate * self.distances), MIN_JUMP * count)
         leave = leave.clip(max=1).astype(np.float32)
         columns = chosen[self.blocks]
         stay = (columns == np.roll(columns, 1, 0)) * (1 - leave[:, None])
-        return stay, leave / np.float32(haplotypes), match, carries, heterozygous > 0
+        return stay, leave / np.float32(count), match, carries, heterozygous > 0
 
     def solve(self, copying: Copying, rounds: tuple[int, ...]) -> np.ndarray:
         """As `phasing_pairs.forward`."""
@@ -122,7 +125,8 @@ def phase(genotype: np.ndarray, markers: Markers, panel: Panel, threads: int = 1
         rows, crossed = rows[np.isfinite(crossed)], crossed[np.isfinite(crossed)]
         crossed[:1] = 0.5
         result.haplotype[rows] = np.cumsum(crossed > 0.5) % 2
-        result.switch[rows] = np.minimum(crossed, 1 - crossed).clip(MIN_SWITCH)
+        odds = (np.minimum(crossed, 1 - crossed) / np.maximum(crossed, 1 - crossed)) ** TEMPER
+        result.switch[rows] = np.maximum(odds / (1 + odds), MIN_SWITCH)
     return result
 
 
@@ -146,10 +150,26 @@ def _fit(windows: list[Window], haplotypes: int) -> Copying:
     start = Copying(4 * POPULATION_SIZE / 100 / haplotypes, ERRORS[len(ERRORS) // 2])
     chosen = [window.choose(window.solve(start, ROUNDS[:-1]), ROUNDS[-1]) for window in windows]
 
+    @cache
     def likelihood(copying: Copying) -> float:
-        return sum(
-            backward(window.steps(each, copying))[1] for window, each in zip(windows, chosen, strict=True)
-        )
+        total = 0.0
+        for window, each in zip(windows, chosen, strict=True):
+            # Jumps may land anywhere in the panel, or else the choice of haplotypes would inflate the rate.
+            stay, jump, match, carries, heterozygous = window.steps(each, copying)
+            jump *= each.shape[1] / haplotypes
+            total += backward((stay, jump, match, carries, heterozygous))[1]
+        return total
 
-    best = max((start._replace(rate=start.rate * factor) for factor in RATE_FACTORS), key=likelihood)
-    return max((best._replace(error=error) for error in ERRORS), key=likelihood)
+    best = _climb([start._replace(rate=start.rate * factor) for factor in RATE_FACTORS.tolist()], likelihood)
+    return _climb([best._replace(error=error) for error in ERRORS], likelihood)
+
+
+def _climb(grid: list[Copying], likelihood: Callable[[Copying], float]) -> Copying:
+    """The peak that is reached from the grid's middle."""
+    index = len(grid) // 2
+    for direction in (1, -1):
+        while 0 <= index + direction < len(grid) and likelihood(grid[index + direction]) > likelihood(
+            grid[index]
+        ):
+            index += direction
+    return grid[index]

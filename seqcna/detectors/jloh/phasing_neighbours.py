@@ -11,6 +11,9 @@ BLOCK = 16
 # Path costs, in about nats. The sample's present phase is only a guess, so it is trusted less.
 HOMOZYGOUS_COST, HETEROZYGOUS_COST, JUMP_COST, SWITCH_COST = 4, 2, 10, 3
 
+BIT_COUNTS = np.unpackbits(np.arange(1 << BLOCK, dtype=np.uint16).view(np.uint8).reshape(-1, 2), 1).sum(
+    1, np.uint8
+)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8)).view(np.uint64)  # a byte's bits as eight bytes
 
 
@@ -46,35 +49,33 @@ def neighbours(
     if count >= words.shape[1]:
         return np.tile(np.arange(words.shape[1], dtype=np.int32), (len(words), 1))
     local = np.empty((len(words), 2, words.shape[1]), np.uint8)
-    _mismatch_costs(words, guess, homozygous, phased, local)
+    _mismatch_costs(words, guess, homozygous, phased, BIT_COUNTS, local)
     costs = local.copy()
     for direction in (1, -1):
         _add_paths(local, np.arange(len(words))[::direction].copy(), np.zeros_like(local[0]), costs)
     chosen = np.empty((len(words), count), np.int32)
-    _choose(costs, np.zeros(words.shape[1], np.uint8), np.empty(256, np.int32), chosen)
+    _choose(costs, np.zeros(words.shape[1], np.uint8), chosen)
     return chosen
 
 
 @kernel
-def _bits(word: int) -> int:
-    word = (word & 0x5555) + (word >> 1 & 0x5555)
-    word = (word & 0x3333) + (word >> 2 & 0x3333)
-    word = (word & 0x0F0F) + (word >> 4 & 0x0F0F)
-    return (word & 0xFF) + (word >> 8)
-
-
-@kernel
 def _mismatch_costs(
-    words: np.ndarray, guess: np.ndarray, homozygous: np.ndarray, phased: np.ndarray, local: np.ndarray
+    words: np.ndarray,
+    guess: np.ndarray,
+    homozygous: np.ndarray,
+    phased: np.ndarray,
+    bits: np.ndarray,
+    local: np.ndarray,
 ) -> None:
     for block in range(len(words)):
         row, first, second = words[block], local[block, 0], local[block, 1]
-        own, certain, guessed = np.int64(guess[block]), np.int64(homozygous[block]), np.int64(phased[block])
+        own, certain, guessed = guess[block], homozygous[block], phased[block]
+        total = HETEROZYGOUS_COST * bits[guessed]
         for haplotype in range(row.size):
-            differs = np.int64(row[haplotype]) ^ own
-            shared = HOMOZYGOUS_COST * _bits(differs & certain)
-            first[haplotype] = shared + HETEROZYGOUS_COST * _bits(differs & guessed)
-            second[haplotype] = shared + HETEROZYGOUS_COST * _bits(~differs & guessed)
+            differs = row[haplotype] ^ own
+            shared = HOMOZYGOUS_COST * bits[differs & certain]
+            against = HETEROZYGOUS_COST * bits[differs & guessed]
+            first[haplotype], second[haplotype] = shared + against, shared + total - against
 
 
 @kernel
@@ -97,7 +98,20 @@ def _add_paths(local: np.ndarray, order: np.ndarray, path: np.ndarray, costs: np
 
 
 @kernel
-def _choose(costs: np.ndarray, state: np.ndarray, tally: np.ndarray, chosen: np.ndarray) -> None:
+def _cutoff(ranks: np.ndarray, wanted: int) -> tuple[int, int]:
+    """The worst rank among the best `wanted`, and how many of them have it."""
+    limit, ties = 0, wanted
+    for bit in range(7, -1, -1):
+        trial, better = np.uint8(limit + (1 << bit)), np.int32(0)
+        for index in range(ranks.size):
+            better = np.int32(better + np.int32(ranks[index] < trial))
+        if better < wanted:
+            limit, ties = limit + (1 << bit), wanted - int(better)
+    return limit, ties
+
+
+@kernel
+def _choose(costs: np.ndarray, state: np.ndarray, chosen: np.ndarray) -> None:
     """`state` has bit 0 for a haplotype of the last block, which wins ties, and bit 1 for one of this."""
     blocks, count = chosen.shape
     ranks, fresh = np.empty(state.size, np.uint8), np.empty(count, np.int32)
@@ -110,16 +124,10 @@ def _choose(costs: np.ndarray, state: np.ndarray, tally: np.ndarray, chosen: np.
             for haplotype in range(state.size):
                 nearby = np.uint8(min(ahead[haplotype], behind[haplotype]) + SWITCH_COST)
                 rank = np.uint8(2 * min(here[haplotype], nearby) + 1 - state[haplotype])
-                ranks[haplotype] = rank if state[haplotype] < 2 else np.uint8(255)
-            tally[:] = 0
-            for rank in ranks:
-                tally[rank] += 1
-            ties, limit = (count + side) // 2, 0
-            while tally[limit] < ties:
-                ties -= tally[limit]
-                limit += 1
+                ranks[haplotype] = rank | np.uint8(255 * (state[haplotype] >> 1))
+            limit, ties = _cutoff(ranks, (count + side) // 2)
             for haplotype in range(state.size):
-                if ranks[haplotype] < limit or (ranks[haplotype] == limit and ties > 0):
+                if ranks[haplotype] < limit + (ties > 0):
                     ties -= ranks[haplotype] == limit
                     if not state[haplotype]:
                         fresh[arrivals] = haplotype

@@ -4,7 +4,7 @@ A step is a few sites without recombination, at most one of them heterozygous. P
     stay: the chance of no jump since the last step; 0 where the column has a new haplotype
     match: the likelihood of the step's homozygous sites
     carries: the chance that a copy has B at the heterozygous site
-`jump` is the chance of landing on a given haplotype, and `heterozygous` flags the steps that have such a site.
+`jump` is the chance of landing on a given haplotype; `heterozygous` flags the steps with such a site.
 """
 
 import math
@@ -13,11 +13,16 @@ import numpy as np
 
 from seqcna.support.kernels import vector_kernel
 
+Steps = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # stay, jump, match, carries, flags
 ONE = np.float32(1)
+# Pairs of alleles that a step allows: any, a heterozygote in either order, and B on the first haplotype.
+_WEIGHTS = np.array([[[1, 1], [1, 1]], [[0, 1], [1, 0]], [[0, 0], [1, 0]]], np.float32)
 
 
 @vector_kernel
-def _move(pairs: np.ndarray, sums: np.ndarray, stay: np.ndarray, jump: float, moved: np.ndarray) -> float:
+def _move(
+    pairs: np.ndarray, sums: np.ndarray, stay: np.ndarray, jump: float, moved: np.ndarray
+) -> np.float32:
     """One transition, of `pairs` over its total, which is returned. Uses up its row and column `sums`."""
     rows, columns, total = sums[0], sums[1], np.float32(0)
     for first in range(stay.size):
@@ -80,20 +85,14 @@ def _orders(
     return on_first, on_second, agreeing
 
 
-_ANY = np.ones((2, 2), np.float32)
-_EITHER_ORDER = np.array([[0, 1], [1, 0]], np.float32)
-_B_FIRST = np.array([[0, 0], [1, 0]], np.float32)
-_WEIGHTS = np.array([_ANY, _EITHER_ORDER, _B_FIRST])
-
-
-def backward(steps: tuple[np.ndarray, ...]) -> tuple[np.ndarray, float]:
+def backward(steps: Steps) -> tuple[np.ndarray, float]:
     """At each heterozygote, the scaled likelihood of later steps for each pair; and the log likelihood."""
     count = steps[0].shape[1]
     later = np.empty((np.count_nonzero(steps[-1]), count, count), np.float32)
     return later, _backward(*steps, later, *_workspace(count))
 
 
-def forward(steps: tuple[np.ndarray, ...], later: np.ndarray, error: float, doubt: float) -> np.ndarray:
+def forward(steps: Steps, later: np.ndarray, error: float, doubt: float) -> np.ndarray:
     """Per heterozygote, the chance that B is on the other haplotype than at the last phased one.
 
     It is NaN, and the site is passed over, if the chance that both copied haplotypes have the same allele
@@ -104,7 +103,7 @@ def forward(steps: tuple[np.ndarray, ...], later: np.ndarray, error: float, doub
     return crossed
 
 
-def _workspace(count: int) -> tuple[np.ndarray, ...]:
+def _workspace(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     pairs = np.ones((count, count), np.float32)
     return _WEIGHTS, pairs, pairs.copy(), np.full((2, count), count, np.float32)
 
