@@ -35,13 +35,21 @@ def _ripples(profiles: np.ndarray) -> np.ndarray:
 
 
 def patterns(profiles: np.ndarray) -> np.ndarray:
-    """The donors' mean profile, and the main ways in which they differ from it."""
+    """The donors' mean profile, and the main ways in which they differ from it.
+
+    Each tile is fitted from the donors that have it, so one donor's event leaves no hole in a pattern.
+    """
     present = np.isfinite(profiles)
     mean = quotient(kept(profiles, present, 1).sum(0), present.sum(0, dtype=np.float32))
     centred = kept(profiles - mean, present, 1)
     ripples = _ripples(centred)
     weights = np.linalg.eigh(ripples @ ripples.T)[1][:, -COMPONENTS:]
-    return np.vstack([mean, weights.T @ centred])
+    # Per tile, the donors' weights about the mean of those that are present.
+    usual = quotient(weights.T @ present, present.sum(0))
+    terms = (weights.T[:, :, None] - usual[:, None]) * present
+    squares = np.einsum("idt,jdt->tij", terms, terms) + 0.05 * np.eye(COMPONENTS)
+    main = np.linalg.solve(squares, np.einsum("idt,dt->ti", terms, centred)[..., None])[..., 0].T
+    return np.vstack([mean, (usual * main).sum(0), main])
 
 
 def without_waves(log2: np.ndarray, normal: np.ndarray, shared: np.ndarray) -> np.ndarray:

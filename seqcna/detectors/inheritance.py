@@ -124,8 +124,8 @@ def _carrier_evidence(call: Segment, parent: Emissions, rows: slice) -> float:
 
 def _haplotype_shares(call: Segment) -> tuple[float, float] | None:
     """Shares of all copies: the favoured parent's haplotype, and an extra copy that may be its homologue."""
-    if call.type == "loss" and call.copy_number >= 0.5:
-        return min(1 / call.copy_number, 1.0), 0.0
+    if call.type == "loss":
+        return (min(1 / call.copy_number, 1.0), 0.0) if call.copy_number >= 0.5 else None
     if call.type == "gain" and call.copy_number > 2:
         return 1 / call.copy_number, 1 - 2 / call.copy_number
     if call.type == "cnloh" and call.cell_fraction > 0:
