@@ -15,18 +15,12 @@ __all__ = ["PublishedJlohParameters", "detect"]
 DEFAULTS = PublishedJlohParameters()
 
 
-def _quality(states: np.ndarray) -> float:
-    """Against the normal state, at the surest marker: the odds that the event is there at all."""
-    normal = max(float(states[:, 0].min()), 1e-30)
-    return quality_of_odds(math.log(max(1 - normal, 1e-30) / normal))
-
-
 def _events(states: np.ndarray, parameters: PublishedJlohParameters) -> Iterator[slice]:
     """Runs of one posterior mode other than normal. A short run joins its aberrant neighbour."""
     modes = states.argmax(1)
     edges = np.flatnonzero(np.diff(modes > 0, prepend=False, append=False))
     for start, stop in edges.reshape(-1, 2).tolist():
-        if stop - start < parameters.min_markers or _quality(states[start:stop]) < parameters.min_quality:
+        if stop - start < parameters.min_markers:
             continue
         cuts = [start, *(start + 1 + np.flatnonzero(np.diff(modes[start:stop]))).tolist(), stop]
         long = [first for first, last in pairwise(cuts) if last - first >= parameters.min_markers]
@@ -34,8 +28,9 @@ def _events(states: np.ndarray, parameters: PublishedJlohParameters) -> Iterator
         yield from (slice(*ends) for ends in pairwise([start, *changes, stop]))
 
 
-def _segment(alleles: Alleles, chrom: str, rows: slice, states: np.ndarray, estimate: Estimate) -> Segment:
-    state = 1 + int(states[:, 1:].sum(0).argmax())
+def _segment(
+    alleles: Alleles, chrom: str, rows: slice, state: int, estimate: Estimate, quality: float
+) -> Segment:
     minor, major = STATES[state]
     return Segment(
         alleles.sample,
@@ -47,7 +42,7 @@ def _segment(alleles: Alleles, chrom: str, rows: slice, states: np.ndarray, esti
         log2=alleles.mean_log2(rows)[0],
         baf_shift=float(baf_shifts(estimate.share)[state]),
         n_markers=rows.stop - rows.start,
-        quality=_quality(states),
+        quality=quality,
         detector="jloh",
         note=f"state ({minor}, {major})",
     )
@@ -90,8 +85,12 @@ def detect(
         table[:, run.rows] = states.T
         b_excess[first + run.heterozygotes] = posterior[0, run.heterozygotes].sum(1).clip(0, 1)
         for event in _events(states, parameters):
-            rows = slice(first + event.start, first + event.stop)
-            segments.append(_segment(alleles, chrom, rows, states[event], estimate))
+            rows, state = (
+                slice(first + event.start, first + event.stop),
+                1 + int(states[event, 1:].sum(0).argmax()),
+            )
+            if (quality := quality_of_odds(model.log_odds(rows, state, estimate))) >= parameters.min_quality:
+                segments.append(_segment(alleles, chrom, rows, state, estimate, quality))
     detected = any(segment.quality >= parameters.min_sample_quality for segment in segments)
     return Detection(
         Segments(segments if detected else ()),

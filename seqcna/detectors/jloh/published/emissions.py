@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.model import NO_CALL, Alleles
+from seqcna.support.kernels import vector_kernel
 
 MAX_COPIES = 5
 # (minor, major), the normal state first.
@@ -78,51 +79,84 @@ def baf_shifts(share: float | np.ndarray) -> np.ndarray:
     return share * (MAJOR - MINOR) / (2 * total_copies(share))
 
 
-def _squared_z(observed: Observed, estimate: Estimate) -> tuple[np.ndarray, np.ndarray]:
-    """Of BAF (2 x heterozygotes x states) and of LRR (markers x states)."""
-    shifts = baf_shifts(estimate.share).astype(np.float32)
-    baf = observed.baf[:, None] - np.array([shifts, -shifts])[:, None]
-    baf *= baf
-    baf *= observed.baf_weight[:, None] / estimate.baf_noise**2
+def _means(estimate: Estimate) -> tuple[np.ndarray, np.ndarray]:
+    """Per state: BAF less 0.5 with B on the major copy, and LRR without the GC term."""
     levels = estimate.scale * np.log2(total_copies(estimate.share) / 2) + estimate.shift
-    log2 = observed.columns[:, 2:] - estimate.gc_slope * observed.columns[:, 1:2] - levels.astype(np.float32)
-    log2 *= log2
-    log2 *= observed.log2_weight[:, None] / estimate.log2_noise**2
-    return baf, log2
+    return baf_shifts(estimate.share).astype(np.float32), levels.astype(np.float32)
+
+
+@vector_kernel
+def _exponents(values: np.ndarray, weights: np.ndarray, means: np.ndarray) -> np.ndarray:
+    out = np.empty((values.size, means.size), np.float32)
+    for marker in range(values.size):
+        value, weight = values[marker], np.float32(-0.5) * weights[marker]
+        for state in range(means.size):
+            out[marker, state] = max(weight * (value - means[state]) ** 2, np.float32(-OUTLIER / 2))
+    return out
+
+
+@vector_kernel
+def _multiply(log2: np.ndarray, baf: np.ndarray, heterozygotes: np.ndarray) -> np.ndarray:
+    count, states = log2.shape
+    out = np.empty((2, count, states), np.float32)
+    for order in range(2):
+        for marker in range(count):
+            for state in range(states):
+                out[order, marker, state] = log2[marker, state]
+        for index, marker in enumerate(heterozygotes):
+            for state in range(states):
+                out[order, marker, state] *= baf[index, order * states + state]
+    return out
 
 
 def densities(observed: Observed, estimate: Estimate) -> np.ndarray:
     """As `Chain.density`, up to a factor that depends only on the noise."""
-    baf, log2 = _squared_z(observed, estimate)
-    for values in baf, log2:
-        np.minimum(values, np.float32(OUTLIER), out=values)
-        values *= -0.5
-        np.exp(values, out=values)
-    density = np.array([log2, log2])
-    density[:, observed.heterozygotes] *= baf
-    return density
+    shifts, levels = _means(estimate)
+    baf = _exponents(observed.baf, observed.baf_weight / estimate.baf_noise**2, np.append(shifts, -shifts))
+    corrected = observed.columns[:, 2] - estimate.gc_slope * observed.columns[:, 1]
+    log2 = _exponents(corrected, observed.log2_weight / estimate.log2_noise**2, levels)
+    return _multiply(np.exp(log2, out=log2), np.exp(baf, out=baf), observed.heterozygotes)
+
+
+def _kept(
+    values: np.ndarray, weights: np.ndarray, noise: float, mean: np.ndarray, square: np.ndarray
+) -> np.ndarray:
+    """The weights, but 0 on the floor. `mean` and `square` are posterior moments of the expected value."""
+    return weights.astype(float) * ((values**2 - 2 * values * mean + square) * weights < OUTLIER * noise**2)
 
 
 def sums(observed: Observed, estimate: Estimate, posterior: np.ndarray) -> Sums:
-    """Values on the floor say nothing about the parameters, and are left out."""
-    baf_z, log2_z = _squared_z(observed, estimate)
-    ordered, states = posterior[:, observed.heterozygotes], posterior[0] + posterior[1]
-    weight = observed.baf_weight * (np.einsum("oms,oms->m", ordered, baf_z) < OUTLIER)
-    weighted = weight * observed.baf
-    by_state = [
-        np.einsum("m,ms->s", weight, ordered[0] + ordered[1], dtype=float),
-        np.einsum("m,ms->s", weighted, ordered[0] - ordered[1], dtype=float),
-    ]
-    log2_weight = observed.log2_weight * (np.einsum("ms,ms->m", states, log2_z) < OUTLIER)
-    columns = observed.columns.T * log2_weight.astype(float)
+    """Values on the floor say nothing about the parameters, and are left out.
+
+    The sums avoid BLAS, whose own threads would change their order.
+    """
+    shifts, levels = _means(estimate)
+    major, minor = posterior.take(observed.heterozygotes, axis=1)
+    either, towards, states = major + minor, major - minor, posterior[0] + posterior[1]
+    moments = np.einsum("ms,s->m", towards, shifts), np.einsum("ms,s->m", either, shifts**2)
+    weight = _kept(observed.baf, observed.baf_weight, estimate.baf_noise, *moments)
+    moments = np.einsum("ms,s->m", states, levels), np.einsum("ms,s->m", states, levels**2)
+    corrected = observed.columns[:, 2] - estimate.gc_slope * observed.columns[:, 1]
+    log2_weight = _kept(corrected, observed.log2_weight, estimate.log2_noise, *moments)
+    columns = np.ascontiguousarray(observed.columns.T) * log2_weight
     return Sums(
-        np.count_nonzero(weight),
-        float(np.sum(weighted * observed.baf, dtype=float)),
-        np.array(by_state),
-        np.count_nonzero(log2_weight),
-        np.einsum("cm,md->cd", columns, observed.columns),
-        np.einsum("cm,ms->cs", columns, states),
+        int(np.count_nonzero(weight)),
+        float(np.sum(weight * observed.baf**2)),
+        np.vstack([_products(weight[None], either), _products((weight * observed.baf)[None], towards)]),
+        int(np.count_nonzero(log2_weight)),
+        _products(columns, observed.columns),
+        _products(columns, states),
     )
+
+
+@vector_kernel
+def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    out = np.zeros((len(left), right.shape[1]))
+    for row in range(len(left)):
+        for marker in range(len(right)):
+            for column in range(right.shape[1]):
+                out[row, column] += left[row, marker] * right[marker, column]
+    return out
 
 
 def maximise(total: Sums, platform_scale: float) -> Estimate:

@@ -30,8 +30,11 @@ class Chain(NamedTuple):
 @vector_kernel
 def _move_states(
     message: np.ndarray, jump: np.float32, leave: np.ndarray, land: np.ndarray, work: np.ndarray, size: int
-) -> None:
-    """Stay, or jump. Forwards, `land` holds the weights and `leave` is 1; backwards it is the reverse."""
+) -> float:
+    """Stay, or jump. Forwards, `land` holds the weights and `leave` is 1; backwards it is the reverse.
+
+    Returns what the message was divided by.
+    """
     states, pairs = message.shape
     for pair in range(pairs):
         work[0, pair] = ZERO
@@ -51,6 +54,7 @@ def _move_states(
         weight = jump * land[state] * scale
         for pair in range(pairs):
             message[state, pair] = stay * message[state, pair] + weight * work[1, pair]
+    return float(total)
 
 
 @vector_kernel
@@ -107,20 +111,25 @@ def _emit(source: np.ndarray, orders: np.ndarray, density: np.ndarray, marker: i
 
 
 @vector_kernel
-def _forward_block(chain: Chain, start: int, predicted: np.ndarray, orders: np.ndarray) -> None:
-    """From the message at `start`, in slot 0, fill in the next ones. Each is before its marker's data."""
+def _forward_block(chain: Chain, start: int, predicted: np.ndarray, orders: np.ndarray) -> float:
+    """From the message at `start`, in slot 0, fill in the next ones. Each is before its marker's data.
+
+    Returns the block's part of the log likelihood.
+    """
     genotype, frequency, weights, jump, density, state_jump, state_weights = chain
     count, size = frequency.shape
     work = np.empty((2, size * size), np.float32)
     any_state, any_cluster = np.ones(state_weights.size, np.float32), np.ones(size, np.float32)
+    log_likelihood = 0.0
     for marker in range(start, min(start + BLOCK, count)):
         slot = marker - start
         message = predicted[slot + 1]
         _orders(genotype[marker], frequency[marker], orders[slot])
         _emit(predicted[slot], orders[slot], density, marker, message)
-        _move_states(message, state_jump, any_state, state_weights, work, size)
+        log_likelihood += np.log(_move_states(message, state_jump, any_state, state_weights, work, size))
         if marker + 1 < count and jump[marker + 1] > 0:
             _move_clusters(message, jump[marker + 1], any_cluster, weights[marker + 1], work)
+    return log_likelihood
 
 
 @vector_kernel
@@ -179,12 +188,26 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
             target[state, pair] = source[state, pair]
 
 
+def _start(chain: Chain) -> np.ndarray:
+    return np.outer(chain.state_weights, np.outer(chain.weights[0], chain.weights[0]))
+
+
+def log_likelihood(chain: Chain) -> float:
+    start, total = _start(chain), 0.0
+    predicted = np.repeat(start[None], BLOCK + 1, axis=0)
+    orders = np.empty((BLOCK, 2, start.shape[1]), np.float32)
+    for first in range(0, chain.genotype.size, BLOCK):
+        total += _forward_block(chain, first, predicted, orders)
+        predicted[0] = predicted[BLOCK]
+    return total
+
+
 def posteriors(chain: Chain) -> np.ndarray:
     """2 x markers x states: the chance of each state with B on its major copy, and on its minor copy.
 
     Only at heterozygotes does the split between the two mean anything.
     """
-    start = np.outer(chain.state_weights, np.outer(chain.weights[0], chain.weights[0]))
+    start = _start(chain)
     checkpoints = np.empty((-(-chain.genotype.size // BLOCK), *start.shape), np.float32)
     checkpoints[0] = start
     out = np.empty_like(chain.density)
