@@ -4,7 +4,7 @@ import numpy as np
 
 from seqcna.alleles.noise import kept
 from seqcna.alleles.offsets import ABSENT, STEPS
-from seqcna.support.arrays import quotient, robust_sd
+from seqcna.support.arrays import coverage, quotient, robust_sd, runs
 
 MOST_DONORS = 32
 COMPONENTS = 2
@@ -37,17 +37,21 @@ def _ripples(profiles: np.ndarray) -> np.ndarray:
 def patterns(profiles: np.ndarray) -> np.ndarray:
     """The donors' mean profile, and the main ways in which they differ from it.
 
-    Each tile is fitted from the donors that have it, so one donor's event leaves no hole in a pattern.
+    Each tile is fitted from the donors that have it, so one donor's long event leaves no hole in a pattern.
     """
     present = np.isfinite(profiles)
     mean = quotient(kept(profiles, present, 1).sum(0), present.sum(0, dtype=np.float32))
     centred = kept(profiles - mean, present, 1)
     ripples = _ripples(centred)
     weights = np.linalg.eigh(ripples @ ripples.T)[1][:, -COMPONENTS:]
+    for row in present:  # a short hole may be a common CNV, which the donors that are left can have too
+        holes = runs(~row)
+        row |= coverage(holes[holes[:, 1] - holes[:, 0] < RIPPLE_TILES], row.size) > 0
     # Per tile, the donors' weights about the mean of those that are present.
     usual = quotient(weights.T @ present, present.sum(0))
     terms = (weights.T[:, :, None] - usual[:, None]) * present
-    squares = np.einsum("idt,jdt->tij", terms, terms) + 0.05 * np.eye(COMPONENTS)
+    # With every donor present this is the identity. With few, it must not magnify their noise.
+    squares = 0.75 * np.einsum("idt,jdt->tij", terms, terms) + 0.25 * np.eye(COMPONENTS)
     main = np.linalg.solve(squares, np.einsum("idt,dt->ti", terms, centred)[..., None])[..., 0].T
     return np.vstack([mean, (usual * main).sum(0), main])
 
