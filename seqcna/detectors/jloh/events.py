@@ -11,6 +11,7 @@ from seqcna.detectors.hmm.chain import runs
 from seqcna.detectors.jloh import states
 from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import BLOCK, SCANNED, SHIFTS, Prior
+from seqcna.detectors.mosaic.fraction import WAVE_TAILS
 from seqcna.detectors.mosaic.scan import CLIP
 from seqcna.model import Alleles
 from seqcna.support.arrays import prefix_sums
@@ -71,7 +72,7 @@ class Track:
         alleles, count, before = self.alleles, self.free.size, len(self.events)
         edges = np.append(self.positions[::BLOCK], self.positions[-1]).astype(float)
         levels = alleles.expected_log2(states.COPIES)
-        waves = float(alleles.wave_sd), float(alleles.wave_length)
+        waves = float(WAVE_TAILS * alleles.wave_sd), float(alleles.wave_length)
         sums = np.zeros((edges.size, len(self.blocks)))
         while True:
             np.cumsum(self.blocks.T, 0, out=sums[1:])
