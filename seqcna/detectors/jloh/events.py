@@ -11,8 +11,7 @@ from seqcna.detectors.hmm.chain import runs
 from seqcna.detectors.jloh import states
 from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import BLOCK, SCANNED, SHIFTS, Prior
-from seqcna.detectors.mosaic.fraction import WAVE_TAILS
-from seqcna.detectors.mosaic.scan import CLIP
+from seqcna.detectors.mosaic.scan import CLIP, WAVE_TAILS
 from seqcna.model import Alleles
 from seqcna.support.arrays import prefix_sums
 
