@@ -32,11 +32,13 @@ def read_batch(
     marker_file: StrPath | None = None,
     build: str | None = None,
     threads: int = 1,
+    intensities: bool = False,
 ) -> Batch:
     """Read each file once. The batch loads its samples from `scratch`, so the folder must outlive it.
 
     That takes about 13 bytes of disk for each marker and sample. The limits are 20,000 samples and 20 million
     markers. A bad file or sample is listed among the failures, unless no sample is left.
+    With `intensities`, A and B are read even beside BAF and LRR, for 8 bytes more.
     """
     files = [Path(path) for path in paths]
     if not files:
@@ -47,7 +49,7 @@ def read_batch(
     union, known = _Union(), Roster()
 
     def read(index: int) -> Source:
-        return Source(files[index], folder / str(index), known).read()
+        return Source(files[index], folder / str(index), known).read(intensities)
 
     indices = iter(range(len(files)))
     for index in indices:  # the first good file is read alone, and the others compare their names with it

@@ -75,7 +75,7 @@ class Layout:
         return any("quantification-scale=log2" in line for line in self.table.preamble)
 
 
-def read_layout(path: Path) -> Layout:
+def read_layout(path: Path, intensities: bool = False) -> Layout:
     expected = f"header with the columns of an array report ({COLUMNS_TO_EXPORT})"
     table = find_table(path, _is_header, expected)
     if table is None:
@@ -83,7 +83,7 @@ def read_layout(path: Path) -> Layout:
     titles = _rejoin(table.cells) if table.delimiter == " " else table.cells
     name, sample, chrom, position = (_find(titles, known) for known in (_NAME, _SAMPLE, _CHROM, _POSITION))
     assert name is not None
-    groups = _group(titles, path)
+    groups = _group(titles, path, intensities)
     affymetrix = _key(titles[name]) in _AFFYMETRIX or any(_key(title).endswith("call") for title in titles)
     if not groups and affymetrix:
         groups = _affymetrix_columns(table, name, (name, chrom, position))
@@ -139,7 +139,7 @@ def _stem(path: Path) -> str:
     return Path(re.sub(r"(?i)\.(gz|bgz|bz2|xz|zst)$", "", path.name)).stem
 
 
-def _group(titles: list[str], path: Path) -> dict[str, Fields]:
+def _group(titles: list[str], path: Path, intensities: bool) -> dict[str, Fields]:
     """Columns by the sample named before their title, which is empty for bare titles."""
     groups: dict[str, Fields] = {}
     for column, title in enumerate(titles):
@@ -152,20 +152,22 @@ def _group(titles: list[str], path: Path) -> dict[str, Fields]:
             column = fields["genotype"]
             if not re.search(r"(?i)score|conf|theta|allele[s\d]", titles[column + 1] + titles[column + 2]):
                 fields.update(baf=column + 1, lrr=column + 2)
-    return {prefix: needed for prefix, fields in groups.items() if (needed := _needed(fields))}
+    return {prefix: needed for prefix, fields in groups.items() if (needed := _needed(fields, intensities))}
 
 
-def _needed(fields: Fields) -> Fields:
-    """Intensities cost time and disk, so they are read only where BAF and LRR must be derived."""
+def _needed(fields: Fields, intensities: bool) -> Fields:
+    """Intensities cost time and disk, so they are read only on request or to derive BAF and LRR."""
 
     def first(*choices: tuple[str, ...]) -> list[int]:
         return next(([fields[f] for f in choice] for choice in choices if set(choice) <= set(fields)), [])
 
     calls = first(("first_allele", "second_allele"), ("genotype",))
     needed = dict(zip(("genotype", "second_allele"), calls, strict=False))
-    if first(("baf", "lrr")) or not (intensities := first(("a", "b"), ("raw_a", "raw_b"))):
-        return needed | {field: fields[field] for field in ("baf", "lrr") if field in fields}
-    return needed | dict(zip("ab", intensities, strict=True))
+    ratios = {field: fields[field] for field in ("baf", "lrr") if field in fields}
+    channels = dict(zip("ab", first(("a", "b"), ("raw_a", "raw_b")), strict=False))
+    if len(ratios) < 2:
+        return needed | (channels or ratios)
+    return needed | ratios | (channels if intensities else {})
 
 
 def _affymetrix_columns(table: Table, name: int, taken: tuple[int | None, ...]) -> dict[str, Fields]:

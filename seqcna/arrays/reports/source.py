@@ -50,14 +50,14 @@ class Source:
         self._stated_markers: int | None = None
         self._runs, self._last_sample = 0, ""  # stretches of rows that belong to one sample
 
-    def read(self) -> "Source":
+    def read(self, intensities: bool = False) -> "Source":
         try:
             with explained(self.path), xopen(local_file(self.path).absolute(), "rb", threads=0) as stream:
                 start = stream.read(16)
             if start.startswith((b"##fileformat=VCF", b"BCF\2")):
                 self._read_vcf()
             else:
-                self._read_report(read_layout(self.path))
+                self._read_report(read_layout(self.path, intensities))
         except RepeatedSampleError:
             raise
         except InputError as error:
