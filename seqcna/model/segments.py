@@ -40,6 +40,8 @@ class Segment:
     cell_fraction_high: float = nan
     junction_reads: int | None = None  # fragments that span the junction
     phase_concordance: float = nan  # hapLOH's: 0.5 without imbalance
+    haplotype1_copies: float = nan  # HaplotypeCN's: mean copies per cell of each phased haplotype
+    haplotype2_copies: float = nan
     note: str = ""
     filter: str = ""  # why a candidate was dropped; empty for a call
 
