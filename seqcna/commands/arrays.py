@@ -24,7 +24,8 @@ def array(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="hmm, hmm-posterior, hmm-joint, pod, jloh or cbs. Repeatable. Default: all that add.",
+            help="hmm, hmm-posterior, hmm-joint, pod, jloh, cbs or haplotypecn. Repeatable. "
+            "Default: all that add.",
         ),
     ] = None,
     sample: Annotated[

@@ -15,7 +15,8 @@ from seqcna.arrays.signals import Batch
 from seqcna.model import Markers, Pedigree, SampleResult, UsageError
 from seqcna.output.rawcnv import append_rawcnv
 from seqcna.output.writer import ResultWriter
-from seqcna.pipeline.alleles.detectors import choose, require_known
+from seqcna.pipeline.alleles.detectors import choose, haplotype_fit, require_known
+from seqcna.pipeline.alleles.matrix import with_matrix
 from seqcna.pipeline.alleles.sample import analyse
 from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for
 from seqcna.pipeline.arguments import Method, is_published, label, listed, require_files
@@ -70,7 +71,7 @@ def array(
         output_folder(out, base_at) as writer,
         TemporaryDirectory() as scratch,
     ):
-        batch = read_batch(reports, Path(scratch), markers, build, threads)
+        batch = read_batch(reports, Path(scratch), markers, build, threads, "haplotypecn" in detectors)
         wanted = _wanted(samples, batch)
         if writer:
             writer.expect(wanted)
@@ -89,7 +90,14 @@ def array(
             "parameters": {"method": method, "detectors": chosen, "build": recognised and recognised.name},
             "markers": {"used": len(batch.markers), "dropped": dict(batch.dropped)},
         }
-        return collect(_results(study, wanted, chosen, writer), writer, run)
+        results = _results(study, wanted, chosen, writer)
+        if "haplotypecn" in chosen:
+            matrix = writer and writer.stage("haplotypecn.matrix.tsv")
+            if cohort.samples:
+                haplotype_fit(study)  # here, a refusal stops the run and does not fail each sample in turn
+            if matrix:
+                results = with_matrix(results, cohort.markers, Path(scratch), matrix)
+        return collect(results, writer, run)
 
 
 def _with_gc(markers: Markers, reference: StrPath) -> Markers:

@@ -3,9 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from seqcna.model import Detection, Segments, UsageError
 from seqcna.pipeline.alleles.study import Study
+
+if TYPE_CHECKING:
+    from seqcna.detectors.haplotypecn.cohort import Fit
 
 MAX_CHILDREN = 3  # more add little to a parent's phase
 
@@ -106,6 +110,21 @@ def _jloh(study: Study, sample: str) -> Detection:
     return default.detect(alleles, study.panel, threads=study.threads)
 
 
+def haplotype_fit(study: Study) -> "Fit":
+    """One fit serves the whole run. Raises InputError for too small a cohort."""
+    from seqcna.detectors.haplotypecn.cohort import fit
+
+    if fit not in study.shared:
+        study.shared[fit] = fit(study.cohort, study.published, study.threads)
+    return study.shared[fit]
+
+
+def _haplotypecn(study: Study, sample: str) -> Detection:
+    from seqcna.detectors.haplotypecn.cohort import detect
+
+    return detect(haplotype_fit(study), sample)
+
+
 _TRIO = "a child and both parents in the input and in --pedigree"
 DETECTORS = {
     "hmm": Detector(_hmm),
@@ -116,6 +135,7 @@ DETECTORS = {
     ),
     "jloh": Detector(_jloh),
     "cbs": Detector(_cbs),
+    "haplotypecn": Detector(_haplotypecn),
 }
 
 
