@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from seqcna.pipeline.calling import call
     from seqcna.pipeline.counting import count
     from seqcna.pipeline.genomes.pooling import pool
+    from seqcna.pipeline.panel import panel
     from seqcna.pipeline.result import Result
     from seqcna.reads.stored import write_counts
 
@@ -27,6 +28,7 @@ _MODULES = {
     "pipeline.calling": ("call",),
     "pipeline.counting": ("count",),
     "pipeline.genomes.pooling": ("pool",),
+    "pipeline.panel": ("panel",),
     "pipeline.result": ("Result",),
     "reads.stored": ("write_counts",),
 }
@@ -44,6 +46,7 @@ __all__ = [
     "array",
     "call",
     "count",
+    "panel",
     "pool",
     "read_intervals",
     "read_mask",

@@ -29,7 +29,7 @@ def read_vcf(path: StrPath) -> tuple[MarkerTable, list[str], Iterator[tuple[slic
         raise InputError(f"{path} declares no FORMAT field {' or '.join(lacking)}; export both BAF and LRR")
     if not vcf.samples:
         raise InputError(f"{path} has no samples; give a VCF with each sample's BAF and LRR")
-    table = _table(vcf)
+    table = read_site_table(vcf)
     oriented = table.coding == "A/B" or _baf_is_of_alt(vcf)
     if not oriented:
         table = replace(table, coding="A/B", bases=None)
@@ -42,7 +42,7 @@ def _indices(records: Records) -> np.ndarray:
     return np.where(np.isnan(stated), (0, 1), stated.clip(-1, 127)).astype(np.int8)
 
 
-def _table(vcf: Vcf) -> MarkerTable:
+def read_site_table(vcf: Vcf) -> MarkerTable:
     chroms, parts, count, stated = [], [], 0, False
     for records in vcf.records(info=(*_ALLELES, "GC", "INTENSITY_ONLY")):
         if (count := count + len(records)) > MAX_MARKERS:

@@ -33,7 +33,7 @@ def read_sites(path: StrPath, markers: Markers) -> Sites:
     lengths = _declared_lengths(vcf)
     sites.require_same_lengths(lengths, markers, str(path))
     reader = _Reader(markers, str(path))
-    for records in vcf.records({}):
+    for records in vcf.records({}, select=reader.select):
         reader.add(records)
     places, names, bases, alleles = reader.finish()
     unknown = np.full(len(places), -1, np.int8)
@@ -67,26 +67,33 @@ class _Reader:
         self._heterozygotes = self._unphased = 0
         self._left_out: Counter[str] = Counter()
 
-    def add(self, records: Records) -> None:
+    def _places(self, records: Records) -> np.ndarray:
+        """-1 off the markers' contigs."""
         numbers = [self._numbers.get(sites.panel_contig(name), -1) for name in records.chroms.names]
         contigs = np.array(numbers)[records.chroms.codes]
         known = (contigs >= 0) & (records.positions > 0) & (records.positions <= MAX_CONTIG_LENGTH)
-        places = np.where(known, sites.place(contigs, records.positions - 1), -1)
+        return np.where(known, sites.place(contigs, records.positions - 1), -1)
+
+    def select(self, records: Records) -> np.ndarray:
+        """Flag the SNPs at a marker's position or under its name, and note how far the panel reaches."""
+        places = self._places(records)
+        contigs, known = sites.contig_of(places), places >= 0
         for number in np.unique(contigs[known]):
-            own = places[known & (contigs == number)]
+            own = places[contigs == number]
             self.ends.append(np.array([own.min(), own.max()]))
         is_base = np.isin(records.bases, _BASES)
         snp = known & is_base[:, 0] & is_base[:, 1:].any(axis=1)
         self.snps += sites.count_within(places[snp], self.places)
-        wanted = (sites.find(self.places, places) >= 0) | (self._names.find(records.names) >= 0)
-        if (rows := np.flatnonzero(snp & wanted)).size:
-            self._keep(records, rows, places[rows], is_base[rows])
+        wanted: np.ndarray = (sites.find(self.places, places) >= 0) | (self._names.find(records.names) >= 0)
+        wanted &= snp
+        return wanted
 
-    def _keep(self, records: Records, rows: np.ndarray, places: np.ndarray, is_base: np.ndarray) -> None:
-        calls = records.alleles[rows].reshape(rows.size, -1)
+    def add(self, records: Records) -> None:
+        rows, is_base = np.arange(len(records)), np.isin(records.bases, _BASES)
+        calls = records.alleles.reshape(rows.size, -1)
         first, second = calls[:, ::2], calls[:, 1::2]
         heterozygous = (first != second) & ((first | second) >= 0)
-        unphased = _row_counts(heterozygous & ~records.phased[rows])
+        unphased = _row_counts(heterozygous & ~records.phased)
         self._heterozygotes += int(np.count_nonzero(heterozygous))
         self._unphased += int(unphased.sum())
         if self._heterozygotes > _ENOUGH_HETEROZYGOTES:
@@ -101,9 +108,9 @@ class _Reader:
             is_alt |= (calls < 0) & (2 * carriers > size - missing)[:, None]
         good = missing + 2 * unphased <= MAX_UNKNOWN * size
         self._left_out["missing or unphased genotypes"] += int(np.count_nonzero(~good))
-        bases = np.column_stack([records.bases[rows, 0], records.bases[rows, alt]])
+        bases = np.column_stack([records.bases[:, 0], records.bases[rows, alt]])
         shares = np.column_stack([carriers, _row_counts(calls > 0)]) / size
-        columns = (places, records.names[rows], bases, np.packbits(is_alt, axis=1), shares)
+        columns = (self._places(records), records.names, bases, np.packbits(is_alt, axis=1), shares)
         self._parts.append(tuple(column[good] for column in columns))
 
     def _require_phase(self) -> None:

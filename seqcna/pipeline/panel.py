@@ -4,20 +4,17 @@ import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from xopen import xopen
-
 from seqcna.arrays.marker_table import place_markers, read_marker_table
 from seqcna.arrays.reading import read_batch
 from seqcna.arrays.reports.layout import read_layout
-from seqcna.arrays.vcf import _table as vcf_marker_table
+from seqcna.arrays.vcf import read_site_table
 from seqcna.model import InputError, Markers, UsageError
 from seqcna.panels import stored
 from seqcna.panels.opening import labelled, vcf_reference
 from seqcna.support.archive import require_replaceable
 from seqcna.support.files import StrPath
-from seqcna.support.text import explained, local_file
 from seqcna.support.threads import thread_count
-from seqcna.support.vcf import open_vcf
+from seqcna.support.vcf import is_vcf, open_vcf
 
 logger = logging.getLogger(__name__)
 
@@ -45,10 +42,8 @@ def panel(
 
 
 def _read_markers(path: Path) -> Markers:
-    with explained(path), xopen(local_file(path).absolute(), "rb", threads=0) as stream:
-        start = stream.read(16)
-    if start.startswith((b"##fileformat=VCF", b"BCF\2")):
-        return place_markers(vcf_marker_table(open_vcf(path)), None, None)[0]
+    if is_vcf(path):
+        return place_markers(read_site_table(open_vcf(path)), None, None)[0]
     try:
         read_layout(path)
     except InputError:  # not a report

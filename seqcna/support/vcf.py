@@ -4,12 +4,15 @@ import gzip
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from xopen import xopen
 
 from seqcna.model.errors import InputError
 from seqcna.support import text, vcf_records
@@ -18,6 +21,7 @@ from seqcna.support.text import Block, Labels
 
 MAX_NAME_LENGTH = 255  # bytes of a contig name or an ID that are kept
 KEPT_ALLELES = 4
+_SITE_LENGTH, _SAMPLE_LENGTH = 100, 4  # least usual characters, to size the blocks of a BCF
 _BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _FAULTS = {
@@ -54,6 +58,9 @@ class Records:
         return len(self.positions)
 
 
+Selector = Callable[[Records], np.ndarray]
+
+
 @dataclass(frozen=True)
 class Vcf:
     """`header` holds the lines up to and including #CHROM."""
@@ -68,19 +75,35 @@ class Vcf:
         pattern = re.compile(rf"##{kind}=<(?:.*?,)??ID=([^,>]+)")
         return {match[1] for line in self.header if (match := pattern.match(line))}
 
-    def records(self, fields: Mapping[str, int] | None = None, info: Sequence[str] = ()) -> Iterator[Records]:
-        """GT and so many values of each numeric FORMAT field, as in {"AD": 2}. None skips the samples."""
+    def records(
+        self,
+        fields: Mapping[str, int] | None = None,
+        info: Sequence[str] = (),
+        select: Selector | None = None,
+    ) -> Iterator[Records]:
+        """GT and so many values of each numeric FORMAT field, as in {"AD": 2}. None skips the samples.
+
+        `select` sees every record once, without INFO or samples, and flags those to read in full.
+        """
         samples = 0 if fields is None else len(self.samples)
-        for block in _binary_blocks(self, samples == 0) if self.binary else _text_blocks(self):
-            if records := _parse(block, samples, fields or {}, info):
+        blocks = _binary_blocks(self, samples, select) if self.binary else _text_blocks(self)
+        for block in blocks:
+            if records := _parse(block, samples, fields or {}, info, None if self.binary else select):
                 yield records
+
+
+def is_vcf(path: Path) -> bool:
+    """Whether a file starts as a VCF or BCF does, plain or compressed."""
+    with text.explained(path), xopen(text.local_file(path).absolute(), "rb", threads=0) as stream:
+        return stream.read(16).startswith((b"##fileformat=VCF", b"BCF\2"))
 
 
 def open_vcf(path: StrPath) -> Vcf:
     """Read the header of a local VCF, plain or compressed, or BCF."""
     file = text.local_file(path)
     if binary := _is_bcf(file):
-        lines = iter(next(_through_htslib(file, drop_samples=False)).split("\n"))
+        with _through_htslib(file, drop_samples=False) as variants:
+            lines = iter(str(variants.header).split("\n"))
     else:
         lines = text.read_lines(file)
     header = []
@@ -116,27 +139,38 @@ def _damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is cut short or damaged ({cause}); copy or make it again")
 
 
-def _through_htslib(path: Path, drop_samples: bool) -> Iterator[str]:
-    """The header, then each record as text. Given an open file, htslib sees no name to take for a URL."""
+@contextmanager
+def _through_htslib(path: Path, drop_samples: bool) -> Iterator[Any]:
+    """Given an open file, htslib sees no name to take for a URL."""
     import pysam
 
     try:
         with path.open("rb") as file, pysam.VariantFile(file, drop_samples=drop_samples) as variants:
-            yield str(variants.header)
-            yield from map(str, variants)
+            yield variants
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         raise _damaged(path, error) from None
 
 
-def _binary_blocks(vcf: Vcf, drop_samples: bool) -> Iterator[Block]:
-    first_line, length = len(vcf.header) + 1, 0
-    lines: list[str] = []
-    for line in islice(_through_htslib(vcf.path, drop_samples), 1, None):
-        lines.append(line)
-        if (length := length + len(line)) >= text.BLOCK_LENGTH:
-            yield Block(vcf.path, first_line, "".join(lines))
-            first_line, length, lines = first_line + len(lines), 0, []
-    yield Block(vcf.path, first_line, "".join(lines))
+def _binary_blocks(vcf: Vcf, samples: int, select: Selector | None) -> Iterator[Block]:
+    """Records as text. Writing out the samples is most of the cost, so `select` comes first."""
+    first_line = len(vcf.header) + 1
+    size = max(text.BLOCK_LENGTH // (_SITE_LENGTH + _SAMPLE_LENGTH * samples), 1)
+    with _through_htslib(vcf.path, drop_samples=not samples) as variants:
+        while batch := list(islice(variants, size)):
+            kept = batch
+            if select and (
+                sites := _parse(Block(vcf.path, first_line, "".join(map(_site, batch))), 0, {}, ())
+            ):
+                kept = list(compress(batch, select(sites)))
+            yield Block(vcf.path, first_line, "".join(map(str, kept)))
+            first_line += len(batch)
+
+
+def _site(record: Any) -> str:
+    alts = ",".join(record.alts or ".")
+    return f"{record.chrom}\t{record.pos}\t{record.id or '.'}\t{record.ref}\t{alts}\t.\t.\t.\n"
 
 
 def _text_blocks(vcf: Vcf) -> Iterator[Block]:
@@ -147,7 +181,9 @@ def _text_blocks(vcf: Vcf) -> Iterator[Block]:
         yield block
 
 
-def _parse(block: Block, samples: int, fields: Mapping[str, int], info: Sequence[str]) -> Records | None:
+def _parse(
+    block: Block, samples: int, fields: Mapping[str, int], info: Sequence[str], select: Selector | None = None
+) -> Records | None:
     data = np.frombuffer(block.text.encode(), np.uint8)
     edges = np.append(0, np.flatnonzero(data == vcf_records.NEWLINE) + 1)
     lines = np.flatnonzero(np.diff(edges) > 1)
@@ -165,6 +201,14 @@ def _parse(block: Block, samples: int, fields: Mapping[str, int], info: Sequence
     positions, bases = np.empty(count, np.int64), np.zeros((count, KEPT_ALLELES), np.uint8)
     numbers = np.full((count, len(info)), np.nan)
     check(*vcf_records.parse_sites(data, columns, positions, bases, _keys(info), numbers))
+    if select:
+        empty = np.empty((count, 0, 2), np.int8), np.empty((count, 0), bool)
+        chroms, names = _contigs(_cells(data, columns, 0)), _cells(data, columns, 2)
+        kept = select(Records(chroms, positions, names, bases.view("S1"), {}, *empty, {}))
+        lines, columns, positions = lines[kept], columns[kept], positions[kept]
+        bases, numbers = bases[kept], numbers[kept]
+        if not (count := len(lines)):
+            return None
     slots = np.cumsum([0, *fields.values()])
     alleles = np.full((count, samples, 2), vcf_records.MISSING_ALLELE, np.int8)
     phased = np.zeros((count, samples), bool)

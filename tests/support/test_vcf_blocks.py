@@ -92,3 +92,35 @@ def test_faulty_records_are_refused_with_their_line(tmp_path, cells):
     (path := tmp_path / "a.vcf").write_text(f"{HEADER}\n1\t5\t.\tA\tC\t.\t.\t.\tGT:LRR\t{cells}\n")
     with pytest.raises(InputError, match="line 12"):
         list(open_vcf(path).records({"LRR": 1}))
+
+
+@pytest.mark.parametrize("suffix", ["vcf", "bcf"])
+def test_selected_records_equal_those_of_a_full_read(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(text, "BLOCK_LENGTH", 500)
+    vcf, seen = open_vcf(random_vcf(tmp_path, suffix)), []
+
+    def sites(block):
+        chroms = [block.chroms.names[code] for code in block.chroms.codes]
+        return list(zip(chroms, block.positions, block.names, block.bases.tolist(), strict=True))
+
+    def select(block):
+        seen.extend(sites(block))
+        return block.positions % 7 == 0
+
+    whole, selected = list(vcf.records({})), list(vcf.records({}, select=select))
+    assert seen == [site for block in whole for site in sites(block)]
+    assert [site for block in selected for site in sites(block)] == seen[6::7]
+    assert np.array_equal(
+        np.concatenate([block.alleles for block in selected]),
+        np.concatenate([block.alleles for block in whole])[6::7],
+    )
+
+
+def test_only_selected_records_have_their_samples_parsed(tmp_path):
+    records = "".join(
+        f"1\t{at}\t.\tA\tC\t.\t.\t.\tGT\t{call}\t0/1\n" for at, call in ((5, "0/1"), (6, "A/B"))
+    )
+    (path := tmp_path / "a.vcf").write_text(HEADER + records)
+    assert sum(map(len, open_vcf(path).records({}, select=lambda block: block.positions == 5))) == 1
+    with pytest.raises(InputError, match="line 12"):
+        list(open_vcf(path).records({}, select=lambda block: block.positions == 6))
