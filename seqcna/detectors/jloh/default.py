@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.detectors.allele_levels import LEVEL_DOUBT, measured, with_sex_chromosome_noise
+from seqcna.detectors.allele_levels import measured, with_sex_chromosome_noise
 from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.jloh import states
+from seqcna.detectors.jloh.event_types import among_clones, checked_neutral
 from seqcna.detectors.jloh.events import LARGE, Event, Track
 from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import Prior
@@ -22,10 +23,9 @@ from seqcna.support.threads import ordered_map
 
 DETECTOR = "jloh"
 USER_SWITCH = 0.01  # switch errors per heterozygote in the user's own phase
-FAINT = (
-    0.1  # bands that are nearer than this to balance, or to homozygosity, are not trusted in a flawed sample
-)
-NEUTRAL_REACH = 0.15  # of log2 in copy-neutral LOH, in units of log2_scale
+FAINT = 0.1  # bands nearer than this to balance, or to homozygosity, are not trusted in a flawed sample
+MIXED = 0.5  # share of a flawed sample's markers in copy-neutral events, beyond which the flaw is their cause
+FOREIGN = 0.23  # how far foreign DNA moves homozygotes, before it shows as events everywhere
 CLONE_ROUNDS = 3
 NOISE_BLOCK, LEAST_NOISE_BLOCKS = 1000, 20
 LIMIT_LENGTH, LIMIT_HETEROZYGOTES = 30e6, 20_000
@@ -71,12 +71,16 @@ def detect_phased(
 
     tracks = list(ordered_map(prepare, zip(pieces, signed, log2, strict=True), threads))
     prior = _search(tracks, parameters.false_call_rate, threads)
+    events = [(track, event) for track in tracks for event in track.joined()]
+    alone = [_segment(*each) for each in events]
+    if alleles.flaw:
+        alone = _without_mixture(alone, sum(track.free.size for track in tracks))
+    typed = [each for each in _clonal(alone) if each.type != "imbalance"]
     calls, b_excess = [], np.full(len(alleles.markers), np.nan, np.float32)
-    for track in tracks:
-        for event in track.joined():
-            calls.append(_segment(track, event))
-            if not calls[-1].filter:
-                _fill_excess(b_excess, track, event)
+    for (track, event), segment in zip(events, alone, strict=True):
+        calls.append(among_clones(segment, track.alleles, track.part(event.first, event.last), typed))
+        if not segment.filter:
+            _fill_excess(b_excess, track, event)
     qc = {"jloh_detection_limit": _detection_limit(tracks, prior), "jloh_tumour_share": _tumour_share(calls)}
     return Detection(Segments(calls).sorted(alleles.markers.rows), qc, {"b_excess": b_excess})
 
@@ -125,9 +129,8 @@ def _segment(track: Track, event: Event) -> Segment:
     segment = with_fraction(
         measured(alleles, track.chrom, rows, DETECTOR), alleles, rows, event.shift, event.error
     )
-    level, error = alleles.mean_log2(rows)
-    if segment.type == "cnloh" and abs(level) > max(4 * error, NEUTRAL_REACH * alleles.log2_scale):
-        segment = _with_lost_haplotype(segment, alleles.copies(level))
+    if segment.type == "cnloh":
+        segment = checked_neutral(segment, alleles, rows)
     doubtful = event.shift < FAINT or (event.shift > 0.5 - FAINT and segment.type != "loss")
     return replace(
         segment,
@@ -137,21 +140,16 @@ def _segment(track: Track, event: Event) -> Segment:
     )
 
 
-def _with_lost_haplotype(segment: Segment, copies: float) -> Segment:
-    """LOH with other than two copies, as in AAA. What is left of the lost haplotype is in normal cells."""
-    minor = 0.5 - segment.baf_shift
-    reach = (segment.cell_fraction_high - segment.cell_fraction_low) / 2 + 2 * LEVEL_DOUBT * abs(
-        copies - 2
-    ) * minor
-    low, fraction, high = (1 - copies * minor + np.array([-reach, 0, reach])).clip(0, 1).tolist()
-    return replace(
-        segment,
-        type="gain" if copies > 2 else "loss",
-        copy_number=copies,
-        cell_fraction=fraction,
-        cell_fraction_low=low,
-        cell_fraction_high=high,
-    )
+def _without_mixture(calls: list[Segment], markers: int) -> list[Segment]:
+    """Foreign DNA leaves log2 alone. It splits runs of homozygosity and, if there is much, every band."""
+    unchanged = ("cnloh", "imbalance")
+    everywhere = sum(each.n_markers for each in calls if each.type in unchanged) > MIXED * markers
+    return [
+        replace(each, filter="flawed_sample")
+        if each.type in unchanged and (everywhere or each.length < LARGE or each.baf_shift > 0.5 - FOREIGN)
+        else each
+        for each in calls
+    ]
 
 
 def _fill_excess(b_excess: np.ndarray, track: Track, event: Event) -> None:

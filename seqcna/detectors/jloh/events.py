@@ -71,11 +71,13 @@ class Track:
         alleles, count, before = self.alleles, self.free.size, len(self.events)
         edges = np.append(self.positions[::BLOCK], self.positions[-1]).astype(float)
         levels = alleles.expected_log2(states.COPIES)
-        waves = float(WAVE_TAILS * alleles.wave_sd), float(alleles.wave_length)
+        wave_sd, wave_length = float(WAVE_TAILS * alleles.wave_sd), float(alleles.wave_length)
         sums = np.zeros((edges.size, len(self.blocks)))
         while True:
             np.cumsum(self.blocks.T, 0, out=sums[1:])
-            odds, first, last, shift, kind = states.best_window(sums, edges, levels, *waves, *prior)
+            odds, first, last, shift, kind = states.best_window(
+                sums, edges, levels, wave_sd, wave_length, *prior
+            )
             if odds <= 0:
                 return len(self.events) > before
             event = Event(

@@ -45,10 +45,8 @@ class Signed(NamedTuple):
     def log_ratios(self, shifts: np.ndarray | list[float], block: int) -> np.ndarray:
         """Shifts by blocks of markers, which may hold up to 16."""
         balanced = self.bands.likelihoods([0.0])[0]
-        ratios = [
-            _forward(*self.bands.likelihoods([shift, -shift]), balanced, self.sign, self.switch, block)
-            for shift in shifts
-        ]
+        pairs = (self.bands.likelihoods([shift, -shift]) for shift in shifts)
+        ratios = [_forward(toward, away, balanced, self.sign, self.switch, block) for toward, away in pairs]
         return np.log(ratios)
 
     def leaning(self, shift: float) -> np.ndarray:

@@ -157,6 +157,24 @@ def test_log2_alone_makes_no_call():
     assert not detect_phased(alleles, *phase).segments
 
 
+def test_a_wave_under_a_short_event_invents_no_clone():
+    short = Change("2", 10 * MB, 16 * MB, 2, 0, 0.06)
+    alleles, *phase = person(Change("1", 0, 60 * MB, 2, 0, 0.06), short)
+    alleles.log2[alleles.markers.between(*short[:3])] -= 0.05
+    alleles = replace(alleles, wave_sd=0.015, wave_length=2e6)
+    found = detect_phased(alleles, *phase)
+    assert [each.type for each in found.segments] == ["cnloh", "imbalance"]
+    assert found.qc["jloh_tumour_share"] == pytest.approx(0.06, abs=0.01)
+    alleles.baf[alleles.markers.rows["1"]] = person()[0].baf[alleles.markers.rows["1"]]
+    assert [each.type for each in detect_phased(alleles, *phase).segments] == ["loss"]
+
+
+@pytest.mark.parametrize("fraction", [0.1, 0.2])
+def test_three_copies_of_one_haplotype_are_not_copy_neutral(fraction):
+    (call,) = detect_phased(*person(Change("1", 0, 30 * MB, 3, 0, fraction))).segments
+    assert call.type in ("imbalance", "gain")
+
+
 def test_a_flawed_sample_keeps_only_clear_events():
     alleles, *phase = person(Change("1", 0, 30 * MB, 2, 0, 0.06), Change("2", 0, 30 * MB, 2, 0, 0.5))
     found = detect_phased(replace(alleles, flaw="contaminated"), *phase)
