@@ -197,8 +197,8 @@ def recognise(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One sample's filtered states, its regions, and their log odds, which stand in for the shaded region."""
     densities = log_densities(clusters, points, normal)
-    if not polymorphic.all():  # a probe counts as A, whatever its centres for B are
-        densities[np.ix_([BA, *np.flatnonzero(_SHARES * _TOTALS)], ~polymorphic)] = -np.inf
+    if not polymorphic.all():  # a probe counts as A, so the rows with B are ruled out
+        densities[np.ix_(np.append(_SHARES * _TOTALS > 0, True), ~polymorphic)] = -np.inf
     states = decode(densities, tree, polymorphic, transitions, normal, suspect_markers(densities, normal))
     change = np.minimum(TOTAL[states] - normal, 1)
     found = filters.regions(change)

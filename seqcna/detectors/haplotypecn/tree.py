@@ -12,6 +12,7 @@ from seqcna.support.kernels import kernel
 
 WIDTH = 8  # most nodes at one SNP, which bounds the time to decode
 LOOKAHEAD = 4  # SNPs over which nodes are compared
+LIMIT = 0.6  # of the paper's threshold, which in a small cohort merges away nearly all linkage
 PSEUDOCOUNT = 0.1  # so that an unseen branch stays possible
 
 
@@ -54,7 +55,7 @@ def without(tree: Tree, own: np.ndarray) -> Tree:
 def _without(
     counts: np.ndarray, child: np.ndarray, log_probability: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
-    first = second = 0
+    first = second = np.int64(0)
     for snp in range(len(counts)):
         one, other = own[0, snp], own[1, snp]
         for node in (first, second):
@@ -78,8 +79,8 @@ def _score(futures: np.ndarray, one: int, other: int) -> float:
 
 
 @kernel
-def merge(futures: np.ndarray, width: int, target: np.ndarray, scores: np.ndarray) -> None:
-    """Merge the most alike first, and go on past the threshold while more than `width` nodes are left.
+def merge(futures: np.ndarray, limit: float, width: int, target: np.ndarray, scores: np.ndarray) -> None:
+    """Merge the most alike first, and go on past a score of `limit` while more than `width` nodes are left.
 
     A row of `futures` counts a node's haplotypes by what follows, as a heap: column 1 has all, and columns
     2n and 2n + 1 split column n by the next allele. `target` gets each row's new node, or -1 if it is empty.
@@ -97,7 +98,7 @@ def merge(futures: np.ndarray, width: int, target: np.ndarray, scores: np.ndarra
                         scores[one, other] = _score(futures, one, other)
                     if scores[one, other] < best:
                         best, kept, gone = scores[one, other], one, other
-        if best >= 1 and left <= width:
+        if best >= limit and left <= width:
             break
         for path in range(futures.shape[1]):
             futures[kept, path] += futures[gone, path]
@@ -136,7 +137,7 @@ def _grow(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for branch in range(2 * WIDTH):
             for path in range(leaves - 1 if counts[snp, branch // 2, branch % 2] else 0, 0, -1):
                 futures[branch, path] = futures[branch, 2 * path] + futures[branch, 2 * path + 1]
-        merge(futures, WIDTH, target, scores)
+        merge(futures, LIMIT, WIDTH, target, scores)
         for allele in range(2):
             commonest = 0  # an unseen branch goes where its allele mostly goes
             for at in range(WIDTH):

@@ -11,7 +11,7 @@ from seqcna.detectors.haplotypecn.tree import Tree
 from seqcna.support.kernels import kernel
 
 # In natural logs. Starting an event costs about 10, and ending it about 3.
-LEAST_EVIDENCE, ABERRANT_BEAM, NORMAL_BEAM = 7.0, 24.0, 8.0
+LEAST_EVIDENCE, ABERRANT_BEAM, NORMAL_BEAM = 7.0, 24.0, 6.0
 _MODELS_BY_TOTAL = [sorted(set(MODEL[total == TOTAL].tolist())) for total in range(5)]
 
 
