@@ -17,10 +17,13 @@ class ReadFilters:
     """Unmapped, duplicate, secondary, supplementary, failed and improperly paired reads never count."""
 
     min_mapping_quality: int = 20
+    min_base_quality: int = 20  # for alleles only
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_mapping_quality <= 255:
             raise UsageError("the minimum mapping quality must be 0 to 255")
+        if not 0 <= self.min_base_quality <= 255:
+            raise UsageError("the minimum base quality must be 0 to 255")
 
     def require_same(self, other: "ReadFilters", own_label: str, other_label: str) -> None:
         for (setting, ours), theirs in zip(asdict(self).items(), asdict(other).values(), strict=True):
@@ -54,9 +57,11 @@ class Counts:
     and `filters` and `library` are None. A contig without any data is absent from `bins`.
     The mapping may read each contig from disk when asked, so keep an array that is used twice.
 
-    Only alignments give the last two mappings, and they too leave out contigs that have nothing.
+    Only alignments give the last three mappings, and they too leave out contigs that have nothing.
     `junctions` holds the rows that `seqcna.model.junctions` describes. `ambiguous` holds, as uint8
     that stops at 255, the fragments per bin that failed no filter but that of mapping quality.
+    `alleles` holds the rows that `seqcna.model.sites` describes, if sites were given: all those of
+    the contigs in `genome`, with or without reads, under its spelling.
     """
 
     sample: str
@@ -68,6 +73,7 @@ class Counts:
     library: Library | None = None
     junctions: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     ambiguous: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+    alleles: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.bin_size < 1:

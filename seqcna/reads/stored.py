@@ -28,6 +28,7 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         ((f"bins/{name}", _narrowed(values)) for name, values in counts.bins.items()),
         ((f"junctions/{name}", rows) for name, rows in counts.junctions.items()),
         ((f"ambiguous/{name}", values) for name, values in counts.ambiguous.items()),
+        ((f"alleles/{name}", rows) for name, rows in counts.alleles.items()),
     )
     write_archive(path, KIND, VERSION, metadata, arrays)
 
@@ -46,6 +47,7 @@ def read_counts(path: StrPath) -> Counts:
         library=stored["library"] and Library(**stored["library"]),
         junctions=_StoredArrays(archive, "junctions/"),
         ambiguous=_StoredArrays(archive, "ambiguous/"),
+        alleles=_StoredArrays(archive, "alleles/"),
     )
 
 
