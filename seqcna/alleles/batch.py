@@ -11,7 +11,7 @@ from seqcna.alleles import waves
 from seqcna.alleles.kinship import kinship_rows, relative_groups
 from seqcna.alleles.noise import measure_waves, thinned, usual_level
 from seqcna.alleles.offsets import Learned, Totals, contribution
-from seqcna.alleles.quality import Quality, contamination, waviness
+from seqcna.alleles.quality import Quality, waviness
 from seqcna.alleles.store import Store
 from seqcna.model import Alleles, Markers
 from seqcna.support.threads import ordered_map
@@ -85,7 +85,7 @@ def _correct(store: Store, sample: str, quality: Quality, learned: Learned, shar
     sd = float(np.mean(thinned(alleles.log2_sd) ** -2.0) ** -0.5)
     wave_sd, wave_length = measure_waves(alone.markers, log2, normal, sd)
     rows = thinned(np.flatnonzero(normal), 100_000)
-    quality.contamination = contamination(alone.baf[rows], alleles.b_frequency[rows], quality.baf_sd)
+    quality.refine_contamination(alone.baf[rows], alleles.b_frequency[rows])
     quality.waviness = waviness(wave_sd, wave_length)
     store.save(
         replace(alleles, log2=log2, wave_sd=wave_sd, wave_length=wave_length, flaw=quality.flaw), alone

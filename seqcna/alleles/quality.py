@@ -1,6 +1,7 @@
 """A sample's figures of quality, and what they forbid."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,15 +37,22 @@ class Quality:
     markers: int
     batch_samples: int = 0
 
+    bias_name: ClassVar[str] = "dye"
+    high_lrr_sd: ClassVar[float] = HIGH_LRR_SD
+
+    def refine_contamination(self, baf: np.ndarray, b_frequency: np.ndarray) -> None:
+        """With the frequencies that a batch gives."""
+        self.contamination = contamination(baf, b_frequency, self.baf_sd)
+
     @property
     def flaw(self) -> str:
         """Why faint imbalance cannot be trusted; empty if it can."""
         checks = (
             (self.contamination > MAX_CONTAMINATION, f"contamination of about {self.contamination:.0%}"),
-            (abs(self.dye_bias) > MAX_DYE_BIAS, f"strong dye bias ({self.dye_bias:+.2f})"),
+            (abs(self.dye_bias) > MAX_DYE_BIAS, f"strong {self.bias_name} bias ({self.dye_bias:+.2f})"),
             (self.waviness > MAX_WAVINESS, f"strong waves (SD {self.waviness:.2f})"),
             # Either alone can come from a tumour's many changes.
-            (self.call_rate < LOW_CALL_RATE and self.lrr_sd > HIGH_LRR_SD, "poor signal"),
+            (self.call_rate < LOW_CALL_RATE and self.lrr_sd > self.high_lrr_sd, "poor signal"),
             (self.markers < LEAST_MARKERS, "too few markers to judge"),
         )
         return "; ".join(text for failed, text in checks if failed)
@@ -54,13 +62,13 @@ class Quality:
         """Whether other samples may learn from this one."""
         # Slight contamination only adds noise, and takes the batch's frequencies to measure well.
         sound = not replace(self, contamination=0).flaw and self.contamination < 0.2
-        return sound and self.call_rate >= 0.9 and self.lrr_sd <= HIGH_LRR_SD
+        return sound and self.call_rate >= 0.9 and self.lrr_sd <= self.high_lrr_sd
 
     def row(self, stated_sex: Sex | None) -> dict[str, str | int | float | None]:
         checks = (
             (self.flaw, self.flaw),
             (self.call_rate < LOW_CALL_RATE, "low call rate"),
-            (self.lrr_sd > HIGH_LRR_SD, "noisy LRR"),
+            (self.lrr_sd > self.high_lrr_sd, "noisy LRR"),
             (stated_sex and stated_sex != self.sex, f"stated as {stated_sex} but looks {self.sex}"),
         )
         figures = {
