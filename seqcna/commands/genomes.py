@@ -24,7 +24,7 @@ def _without_blas() -> Iterator[None]:
 
 
 def call(
-    cases: Annotated[list[Path], Argument(metavar="CASE...", help="BAM, CRAM or counts.")],
+    cases: Annotated[list[Path], Argument(metavar="CASE...", help="BAM, CRAM or counts; or VCF with AD.")],
     output: options.OutputFolder,
     normal: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A normal's BAM, CRAM or counts. Repeatable.")
@@ -40,6 +40,19 @@ def call(
             "--region", metavar="REGION", help="CONTIG or CONTIG:START-END, normalised within. Repeatable."
         ),
     ] = None,
+    snps: Annotated[
+        Path | None, Option(metavar="SITES", help="A VCF of SNPs at which to count alleles too.")
+    ] = None,
+    pedigree: options.Pedigree = None,
+    panel: options.Panel = None,
+    genetic_map: options.GeneticMap = None,
+    detector: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="depth, pod, jloh, hmm, hmm-posterior, hmm-joint or cbs. Repeatable. Default: all that add.",
+        ),
+    ] = None,
     method: options.Method = options.MethodName.default,
     sex: Annotated[
         str | None, Option("--sex", metavar="SEX", help="male or female. Default: inferred.")
@@ -47,7 +60,7 @@ def call(
     min_mapping_quality: options.MappingQuality = None,
     threads: options.Threads = None,
 ) -> None:
-    """Find gains and losses in whole genomes.
+    """Find gains, losses and allelic imbalance in whole genomes.
 
     Example: seqcna call case.bam --normal a.bam --reference ref.fa --mappability k100.bw -o out
     """
@@ -63,6 +76,11 @@ def call(
         mask=mappability,
         exclude=exclude or (),
         regions=region or (),
+        snps=snps,
+        pedigree=pedigree,
+        panel=panel,
+        genetic_map=genetic_map,
+        detectors=detector or (),
         method=method.value,
         sex=sex,
         min_mapping_quality=min_mapping_quality,
@@ -74,6 +92,12 @@ def call(
 def count(
     alignments: Annotated[list[Path], Argument(metavar="BAM...", help="BAM or CRAM.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for <sample>.counts.")],
+    snps: Annotated[
+        Path | None, Option("--snps", metavar="VCF", help="Also count alleles at these SNP sites.")
+    ] = None,
+    reference: Annotated[
+        Path | None, Option(metavar="FASTA", help="The reference, which a CRAM needs with --snps.")
+    ] = None,
     min_mapping_quality: options.MappingQuality = None,
     threads: options.Threads = None,
 ) -> None:
@@ -84,7 +108,7 @@ def count(
     from seqcna.pipeline.counting import count_into
 
     with _without_blas():
-        count_into(alignments, output, min_mapping_quality, threads)
+        count_into(alignments, output, min_mapping_quality, threads, snps, reference)
 
 
 def pool(

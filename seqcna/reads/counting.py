@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from seqcna.model import BIN_SIZE, Counts, InputError, Library, ReadFilters
+from seqcna.model.sites import Sites
 from seqcna.reads import records
 from seqcna.reads.bam import Records
 from seqcna.reads.evidence import Evidence
 from seqcna.reads.header import Header
+from seqcna.reads.pileup import Pileup
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +21,9 @@ MAX_SHARE_OUTSIDE = 0.001
 LONGEST_MEDIAN = 1 << 16  # bases; longer fragments share the histogram's last slot
 
 
-def count_records(path: Path, header: Header, batches: Iterable[Records], filters: ReadFilters) -> Counts:
+def count_records(
+    path: Path, header: Header, batches: Iterable[Records], filters: ReadFilters, sites: Sites | None
+) -> Counts:
     lengths = np.array(list(header.genome.lengths.values()), np.int64)
     edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))
     bins, ambiguous = np.zeros(edges[-1], np.uint32), np.zeros(edges[-1], np.uint8)
@@ -28,11 +32,14 @@ def count_records(path: Path, header: Header, batches: Iterable[Records], filter
     quality = filters.min_mapping_quality
     names = list(header.genome.lengths)
     evidence = Evidence(path, names, lengths, quality)
+    pileup = sites and Pileup(path, header.genome, sites, filters)
     for data, offsets in batches:
         unusual = records.count_fragments(
             data, offsets, quality, lengths, edges, BIN_SIZE, bins, ambiguous, totals, fragment_lengths
         )
         evidence.add(data, unusual)
+        if pileup:
+            pileup.add(data, offsets)
     library = _library(totals.tolist(), fragment_lengths)
     if totals[records.OUTSIDE] > MAX_SHARE_OUTSIDE * library.reads:
         raise InputError(
@@ -53,6 +60,7 @@ def count_records(path: Path, header: Header, batches: Iterable[Records], filter
         library=library,
         junctions=evidence.junctions(library, fragment_lengths),
         ambiguous=_occupied(names, edges, ambiguous),
+        alleles=pileup.alleles() if pileup else {},
     )
 
 

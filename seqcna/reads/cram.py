@@ -1,6 +1,7 @@
 """CRAM files, decoded by htslib into the same stream of records as a BAM gives.
 
-Bases and their qualities are not decoded. The rest needs no reference, so none is ever looked for.
+Bases and their qualities are decoded only for alleles, and only with the reference that the user gives.
+The rest needs no reference, so none is ever looked for.
 The decoder is a child process, because htslib's converter takes over a process's output streams.
 """
 
@@ -30,6 +31,7 @@ END_MARKERS = (
 FILE_DEFINITION = 26  # bytes
 MAX_SLICES = 100_000  # in one container; writers use one to a few
 REQUIRED_FIELDS = 0x9FF  # all but SEQ and QUAL
+BASE_FIELDS = 0x600
 _DECODER = "import sys, pysam; pysam.view(*sys.argv[1:], catch_stdout=False)"
 
 
@@ -51,10 +53,15 @@ def read_header(path: Path) -> Header:
     return make_header(path, text, contigs)
 
 
-def read_records(path: Path, threads: int) -> Iterator[Records]:
+def read_records(path: Path, threads: int, reference: Path | None = None) -> Iterator[Records]:
+    """With bases, if given a `reference` from `decoding_reference`."""
     command = [sys.executable, "-P", "-c", _DECODER, "-u", "--no-PG", "-o", "/dev/stdout"]
     command += ["-@", str(min(threads, bgzf.MAX_THREADS) if threads > 1 else 0)]
-    command += ["--input-fmt-option", f"required_fields={REQUIRED_FIELDS}"]
+    command += [
+        "--input-fmt-option",
+        f"required_fields={REQUIRED_FIELDS | (BASE_FIELDS if reference else 0)}",
+    ]
+    command += ["-T", str(reference)] if reference else []
     command += ["--input-fmt-option", "decode_md=0", local_name(path)]
     with reporting_damage(path):
         expected, found = _stored_records(path), 0

@@ -1,7 +1,7 @@
 """Kernels over inflated BAM records (SAM specification, section 4.2).
 
 `find_records` checks each record's layout and gives its offset; other kernels then trust those offsets.
-They share one file because numba's cache does not notice changes in another.
+Those for depth and junctions share this file because numba's cache does not notice changes in another.
 """
 
 import numpy as np
@@ -42,20 +42,20 @@ MAX_UNALIGNED = 100  # bases of a read between two parts; more may be a piece fr
 
 
 @kernel
-def _uint16(data: np.ndarray, at: int) -> int:
+def uint16(data: np.ndarray, at: int) -> int:
     # Unsigned indices spare the test for negative ones, so the byte loads merge into one.
     index = np.uint64(at)
     return np.int64(data[index]) | np.int64(data[index + np.uint64(1)]) << 8  # type: ignore[return-value]
 
 
 @kernel
-def _uint32(data: np.ndarray, at: int) -> int:
-    return _uint16(data, at) | _uint16(data, at + 2) << 16
+def uint32(data: np.ndarray, at: int) -> int:
+    return uint16(data, at) | uint16(data, at + 2) << 16
 
 
 @kernel
-def _int32(data: np.ndarray, at: int) -> int:
-    return (_uint32(data, at) ^ 0x80000000) - 0x80000000
+def int32(data: np.ndarray, at: int) -> int:
+    return (uint32(data, at) ^ 0x80000000) - 0x80000000
 
 
 @kernel
@@ -63,15 +63,15 @@ def find_records(data: np.ndarray, contigs: int, offsets: np.ndarray) -> tuple[i
     """Fill `offsets`; give the number of whole records (-1 on damage) and where the last one ends."""
     found = at = 0
     while at + NAME <= data.size:
-        size = 4 + _uint32(data, at)
-        name_size, bases = _uint16(data, at + NAME_SIZE) & 0xFF, _uint32(data, at + SEQUENCE_SIZE)
-        needed = NAME + name_size + 4 * _uint16(data, at + CIGAR_SIZE) + (bases + 1) // 2 + bases
+        size = 4 + uint32(data, at)
+        name_size, bases = uint16(data, at + NAME_SIZE) & 0xFF, uint32(data, at + SEQUENCE_SIZE)
+        needed = NAME + name_size + 4 * uint16(data, at + CIGAR_SIZE) + (bases + 1) // 2 + bases
         if (
             (name_size == 0)
             | (needed > size)
             | (size > MAX_RECORD)
-            | (not -1 <= _int32(data, at + CONTIG) < contigs)
-            | (not -1 <= _int32(data, at + MATE_CONTIG) < contigs)
+            | (not -1 <= int32(data, at + CONTIG) < contigs)
+            | (not -1 <= int32(data, at + MATE_CONTIG) < contigs)
         ):
             return -1, at
         if at + size > data.size:
@@ -87,35 +87,35 @@ def find_records(data: np.ndarray, contigs: int, offsets: np.ndarray) -> tuple[i
 @kernel
 def _tag(data: np.ndarray, at: int, wanted: int) -> tuple[int, int]:
     """The byte range of the value of a record's text or array tag; empty if it has none."""
-    bases, end = _uint32(data, at + SEQUENCE_SIZE), at + 4 + _uint32(data, at)
-    tag = at + NAME + data[at + NAME_SIZE] + 4 * _uint16(data, at + CIGAR_SIZE) + (bases + 1) // 2 + bases
+    bases, end = uint32(data, at + SEQUENCE_SIZE), at + 4 + uint32(data, at)
+    tag = at + NAME + data[at + NAME_SIZE] + 4 * uint16(data, at + CIGAR_SIZE) + (bases + 1) // 2 + bases
     while tag + 8 <= end:
         code = data[tag + 2]
         if code == 90 or code == 72:  # Z and H end with a zero
             stop = tag + 3
             while stop < end and data[stop] != 0:
                 stop += 1
-            if _uint32(data, tag) & 0xFFFFFF == wanted:
+            if uint32(data, tag) & 0xFFFFFF == wanted:
                 return tag + 3, stop
             tag = stop + 1
             continue
         is_array = code == 66  # B
         letter = (data[tag + 3] if is_array else code) | 32  # in lower case
         width = 1 if letter == 97 or letter == 99 else 2 if letter == 115 else 8 if letter == 100 else 4
-        following = tag + 8 + width * _uint32(data, tag + 4) if is_array else tag + 3 + width
-        if is_array and _uint32(data, tag) | 32 << 24 == wanted | 32 << 24 and following <= end:  # I or i
+        following = tag + 8 + width * uint32(data, tag + 4) if is_array else tag + 3 + width
+        if is_array and uint32(data, tag) | 32 << 24 == wanted | 32 << 24 and following <= end:  # I or i
             return tag + 8, following
         tag = following
     return end, end
 
 
 @kernel
-def _cigar(data: np.ndarray, at: int) -> tuple[int, int]:
+def cigar_range(data: np.ndarray, at: int) -> tuple[int, int]:
     """The byte range of a record's operations, which stand in a tag if they are very many."""
-    first = at + NAME + (_uint16(data, at + NAME_SIZE) & 0xFF)
-    last = first + 4 * _uint16(data, at + CIGAR_SIZE)
-    bases = _uint32(data, at + SEQUENCE_SIZE)
-    if last - first == 8 and _uint32(data, first) == bases << 4 | SOFT_CLIP and data[first + 4] & 15 == SKIP:
+    first = at + NAME + (uint16(data, at + NAME_SIZE) & 0xFF)
+    last = first + 4 * uint16(data, at + CIGAR_SIZE)
+    bases = uint32(data, at + SEQUENCE_SIZE)
+    if last - first == 8 and uint32(data, first) == bases << 4 | SOFT_CLIP and data[first + 4] & 15 == SKIP:
         start, stop = _tag(data, at, np.int64(CG_TAG))  # type: ignore[arg-type]
         if stop > start:
             return start, stop
@@ -127,12 +127,12 @@ def _footprint(data: np.ndarray, first: int, last: int) -> tuple[int, int]:
     """The span of a CIGAR on the reference, and how far into it the middle aligned base lies."""
     aligned = 0
     for place in range(first, last, 4):
-        word = _uint32(data, place)
+        word = uint32(data, place)
         aligned += (word >> 4) * (ALIGNS >> (word & 15) & 1)
     span = middle = 0
     remaining = aligned // 2
     for place in range(first, last, 4):
-        word = _uint32(data, place)
+        word = uint32(data, place)
         if ALIGNS >> (word & 15) & 1:
             if 0 <= remaining < word >> 4:
                 middle = span + remaining
@@ -166,12 +166,12 @@ def count_fragments(
         coming = offsets[min(number + AHEAD, offsets.size - 1)]
         prefetch(data, coming)
         prefetch(data, coming + CACHE_LINE)
-        flag = _uint16(data, at + FLAG)
+        flag = uint16(data, at + FLAG)
         if flag & NOT_PRIMARY:
             continue
         totals[READS] += 1
         totals[PAIRED] += flag & IS_PAIRED
-        contig, position = _int32(data, at + CONTIG), _int32(data, at + POSITION)
+        contig, position = int32(data, at + CONTIG), int32(data, at + POSITION)
         is_unmapped = flag & IS_UNMAPPED or contig < 0 or position < 0
         if is_unmapped or position >= lengths[contig]:
             totals[UNMAPPED if is_unmapped else OUTSIDE] += 1
@@ -180,13 +180,13 @@ def count_fragments(
             totals[DUPLICATES if flag & IS_DUPLICATE else LOW_QUALITY] += 1
             continue
         is_improper = flag & IS_PAIRED != 0 and (
-            flag & (IS_PROPER | MATE_UNMAPPED) != IS_PROPER or _int32(data, at + MATE_CONTIG) != contig
+            flag & (IS_PROPER | MATE_UNMAPPED) != IS_PROPER or int32(data, at + MATE_CONTIG) != contig
         )
-        template = _int32(data, at + TEMPLATE_LENGTH) if flag & IS_PAIRED else 0
+        template = int32(data, at + TEMPLATE_LENGTH) if flag & IS_PAIRED else 0
         fragment, is_ambiguous = abs(template), data[at + QUALITY] < min_quality
         if is_ambiguous:
             totals[LOW_QUALITY] += 1
-        elif is_improper or fragment > MAX_FRAGMENT or _uint16(data, at + CIGAR_SIZE) > 1:
+        elif is_improper or fragment > MAX_FRAGMENT or uint16(data, at + CIGAR_SIZE) > 1:
             totals[IMPROPER] += is_improper
             unusual[found] = at
             found += 1
@@ -194,15 +194,15 @@ def count_fragments(
         # Of mates that are not numbered, the left one speaks for the pair.
         if is_improper or (flag & IS_PAIRED and (order == IS_LAST or (order != IS_FIRST and template < 0))):
             continue
-        first = at + NAME + (_uint16(data, at + NAME_SIZE) & 0xFF)
-        if _uint16(data, at + CIGAR_SIZE) == 1 and _uint32(data, first) & 15 == MATCH:  # most reads
-            span = _uint32(data, first) >> 4
+        first = at + NAME + (uint16(data, at + NAME_SIZE) & 0xFF)
+        if uint16(data, at + CIGAR_SIZE) == 1 and uint32(data, first) & 15 == MATCH:  # most reads
+            span = uint32(data, first) >> 4
             middle = span // 2
         else:
-            first, last = _cigar(data, at)
+            first, last = cigar_range(data, at)
             span, middle = _footprint(data, first, last)
         middle += position
-        mate_position = _int32(data, at + MATE_POSITION)
+        mate_position = int32(data, at + MATE_POSITION)
         if 0 < fragment <= MAX_FRAGMENT and mate_position >= 0:
             middle = min(position, mate_position) + fragment // 2
         # Reads may hang over the end of a contig.
@@ -292,18 +292,18 @@ def _note_splits(jumps: np.ndarray, found: int, parts: np.ndarray) -> int:
 @kernel
 def _note_pair(jumps: np.ndarray, found: int, data: np.ndarray, at: int, read_end: int) -> int:
     """The forward read knows both 3' ends, so it gives the row. Its mate only vouches for it."""
-    flag, mate = _uint16(data, at + FLAG), _int32(data, at + MATE_POSITION)
+    flag, mate = uint16(data, at + FLAG), int32(data, at + MATE_POSITION)
     is_reverse = flag & IS_REVERSE != 0
     if (
         flag & (IS_PAIRED | MATE_UNMAPPED) != IS_PAIRED
         or is_reverse == (flag & MATE_REVERSE != 0)
-        or _int32(data, at + MATE_CONTIG) != _int32(data, at + CONTIG)
-        or (flag & IS_PROPER and abs(_int32(data, at + TEMPLATE_LENGTH)) <= MAX_FRAGMENT)
+        or int32(data, at + MATE_CONTIG) != int32(data, at + CONTIG)
+        or (flag & IS_PROPER and abs(int32(data, at + TEMPLATE_LENGTH)) <= MAX_FRAGMENT)
     ):
         return found
     if is_reverse:
         return _note(jumps, found, read_end, read_end, np.int64(MATE))  # type: ignore[arg-type]
-    if _int32(data, at + POSITION) <= mate < read_end:  # long mates that merely overlap
+    if int32(data, at + POSITION) <= mate < read_end:  # long mates that merely overlap
         return found
     return _note(jumps, found, read_end, mate, np.int64(0))  # type: ignore[arg-type]
 
@@ -333,12 +333,12 @@ def gather_junctions(
         if size + MAX_ROWS_PER_READ > len(rows):
             return done, size
         at, found = offsets[done], np.int64(0)
-        flag, contig = _uint16(data, at + FLAG), _int32(data, at + CONTIG)
+        flag, contig = uint16(data, at + FLAG), int32(data, at + CONTIG)
         own[0] = own[1] = 0
-        own[2] = own[3] = _int32(data, at + POSITION)
-        first, last = _cigar(data, at)
+        own[2] = own[3] = int32(data, at + POSITION)
+        first, last = cigar_range(data, at)
         for place in range(first, last, 4):
-            word = _uint32(data, place)
+            word = uint32(data, place)
             if word & 15 == DELETION and word >> 4 >= MIN_SIZE:
                 found = _note(jumps, found, own[3], own[3] + (word >> 4), np.int64(SPLIT))  # type: ignore
             _extend(own, word & 15, word >> 4)
@@ -354,7 +354,7 @@ def gather_junctions(
         name = 0
         for place in range(at + NAME, at + NAME + (data[at + NAME_SIZE] if found else 0)):
             name = _digest(name, np.int64(data[place]))  # type: ignore[arg-type]
-        other_end = _int32(data, at + MATE_POSITION) if flag & IS_PAIRED else own[3]
+        other_end = int32(data, at + MATE_POSITION) if flag & IS_PAIRED else own[3]
         origin = _digest(_digest(own[2], own[0] << 16), other_end)
         for jump in range(found):
             # A single long read may cross several junctions, and speaks once for each.

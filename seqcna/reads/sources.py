@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from seqcna.model import Counts, Genome, InputError, ReadFilters
+from seqcna.model.sites import Sites
 from seqcna.reads import bam, cram
+from seqcna.reads.bgzf import DamageError
 from seqcna.reads.header import Header
 from seqcna.reads.htslib import fasta_genome
 from seqcna.reads.stored import read_counts
@@ -33,19 +35,30 @@ class Source:
     genome: Genome
     filters: ReadFilters | None
     is_alignment: bool
-    _load: Callable[[ReadFilters, int], Counts] = field(repr=False)
+    _load: Callable[[ReadFilters, int, Sites | None], Counts] = field(repr=False)
 
-    def load(self, filters: ReadFilters, threads: int) -> Counts:
-        """Count alignments with `filters`; refuse earlier counts that were made with others."""
+    def load(self, filters: ReadFilters, threads: int, sites: Sites | None = None) -> Counts:
+        """Count alignments with `filters`, and their alleles at `sites`.
+
+        Earlier counts keep their own sites. They are refused if made with other filters, or without sites.
+        """
         if self.filters is not None:
             self.filters.require_same(filters, self.label, "this run")
-        return self._load(filters, threads)
+        if sites is not None:
+            self.genome.require_same_build(sites.genome, self.label, sites.label)
+        counts = self._load(filters, threads, sites)
+        if sites is not None and not counts.alleles:
+            raise InputError(
+                f"{self.label} holds no allele counts; give the BAM or CRAM, "
+                f"or count it again with seqcna count --snps {sites.label}"
+            )
+        return counts
 
 
 def open_source(item: StrPath | Counts, reference: StrPath | None = None) -> Source:
     """Recognise an input by its content. Of alignments and stored counts, only the header is read.
 
-    Counting needs no bases; a CRAM is only checked against the contig lengths of `reference`.
+    A CRAM is checked against the contig lengths of `reference`, but needs it only for alleles.
     """
     if isinstance(item, Counts):
         return _counted(item.sample, None, item)
@@ -60,12 +73,14 @@ def open_source(item: StrPath | Counts, reference: StrPath | None = None) -> Sou
     except OSError as error:
         raise InputError(f"cannot read {label}: {error.strerror}; check its permissions") from error
     if start.startswith(bam.MAGIC):
-        return _alignments(label, path, bam.read_header(path), bam.read_records)
+        return _alignments(
+            label, path, bam.read_header(path), lambda threads, _: bam.read_records(path, threads)
+        )
     if start.startswith(cram.MAGIC) and start[4:5] < b"\t":  # then a version number, not text
         header = cram.read_header(path)
         if reference is not None:
             _check_reference(label, header.genome, reference)
-        return _alignments(label, path, header, cram.read_records)
+        return _alignments(label, path, header, partial(_cram_records, path, header.genome, reference))
     if start.startswith(archive.MAGIC):
         return _counted(label, path, read_counts(path))
     if not start:
@@ -82,14 +97,36 @@ def _counted(label: str, path: Path | None, counts: Counts) -> Source:
 
 
 def _alignments(
-    label: str, path: Path, header: Header, read_records: Callable[[Path, int], Iterator[bam.Records]]
+    label: str, path: Path, header: Header, read_records: Callable[[int, Sites | None], Iterator[bam.Records]]
 ) -> Source:
-    def load(filters: ReadFilters, threads: int) -> Counts:
+    def load(filters: ReadFilters, threads: int, sites: Sites | None) -> Counts:
         from seqcna.reads.counting import count_records  # numba is slow to import
 
-        return count_records(path, header, read_records(path, threads), filters)
+        return count_records(path, header, read_records(threads, sites), filters, sites)
 
     return Source(label, path, header.sample, header.genome, None, True, load)
+
+
+def _cram_records(
+    path: Path, genome: Genome, reference: StrPath | None, threads: int, sites: Sites | None
+) -> Iterator[bam.Records]:
+    if sites is None:
+        yield from cram.read_records(path, threads)
+        return
+    from seqcna.reads.cram_reference import REMEDY, decoding_reference
+
+    if reference is None:
+        raise InputError(f"{path} is a CRAM, whose alleles cannot be read without its reference; {REMEDY}")
+    with decoding_reference(path, genome, Path(reference), sites) as link:
+        try:
+            yield from cram.read_records(path, threads, link)
+        except InputError as error:
+            if not isinstance(error.__cause__, DamageError):
+                raise
+            raise InputError(
+                f"{path} cannot be decoded with {reference} ({error.__cause__}); {REMEDY}, with all its "
+                "contigs. If this is that FASTA, the CRAM is damaged: copy or make it again"
+            ) from error
 
 
 def _existing_file(label: str) -> Path:
