@@ -72,7 +72,8 @@ def _rows(path: Path, *titles: str) -> Iterator[tuple[Any, ...]]:
 def _call_sizes(path: Path) -> dict[str, list[float]]:
     """By sample. X and Y are left out, since children and parents differ in their mix of sexes."""
     sizes: dict[str, list[float]] = {}
-    seen = {name for (_, cell) in _rows(path, "detector") for name in cell.split(",")}
+    supports = {frozenset(cell.split(",")) for (_, cell) in _rows(path, "detector")}
+    seen = {name for names in supports for name in names}
     # Merging lets other detectors change a call's size. A table by another name is the user's own selection.
     if path.name == "calls.tsv" and (own := path.parent / "detectors" / "hmm.tsv").is_file():
         logger.info("counting the calls in %s", own)
@@ -82,15 +83,16 @@ def _call_sizes(path: Path) -> dict[str, list[float]]:
         raise InputError(
             f"{path} has only calls of {', '.join(sorted(seen))}: {reason}; call with --detector hmm"
         )
+    elif any("hmm" in names and len(names) > 1 for names in supports):
+        raise InputError(
+            f"{path} has merged calls, whose number and size depend on which relatives each person has in "
+            "the run; give the run's detectors/hmm.tsv, or call with --detector hmm"
+        )
     if modes := seen & _FAMILY_MODES:
         logger.warning("calls of %s are not counted: %s", " and ".join(sorted(modes)), _BIAS)
     for sample, chrom, kind, size, detectors in _rows(path, "chrom", "type", "n_markers", "detector"):
         own_sizes = sizes.setdefault(sample, [])
-        if (
-            "hmm" in detectors.split(",")
-            and kind in ("loss", "gain")
-            and canonical(chrom) not in ("X", "Y", "XY")
-        ):
+        if detectors == "hmm" and kind in ("loss", "gain") and canonical(chrom) not in ("X", "Y", "XY"):
             if not size >= 1:
                 raise InputError(
                     f"{path}: a call of {sample} has no n_markers; give the table as seqcna wrote it"

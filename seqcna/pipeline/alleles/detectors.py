@@ -146,8 +146,15 @@ def require_known(names: Sequence[str]) -> None:
 
 
 def choose(names: Sequence[str], study: Study, samples: Sequence[str]) -> list[str]:
-    """The named detectors, each of which must apply to some sample; or else the defaults."""
+    """The named detectors, each of which must apply to some sample; or else all that the inputs allow."""
     for name in names:
         if samples and not any(DETECTORS[name].applies(study, sample) for sample in samples):
             raise UsageError(f"--detector {name} applies to no sample; it needs {DETECTORS[name].needs}")
-    return [name for name in DETECTORS if name in (names or ["hmm"])]
+    if names:
+        return [name for name in DETECTORS if name in names]
+    allowed = {
+        "hmm": True,
+        "pod": any(_has_relative(study, sample) for sample in samples),
+        "jloh": study.panel is not None or not study.published,  # the paper's method is fitted on a panel
+    }
+    return [name for name, runs in allowed.items() if runs]

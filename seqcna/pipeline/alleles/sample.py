@@ -7,9 +7,10 @@ import numpy as np
 
 from seqcna.detectors.inheritance import annotate
 from seqcna.detectors.partition import partition
-from seqcna.model import Alleles, Detection, Mask, SampleResult, Segment, Segments, Track, canonical
+from seqcna.model import Alleles, Detection, Genome, Mask, SampleResult, Segment, Segments, Track, canonical
 from seqcna.pipeline.alleles.detectors import DETECTORS, Withheld
 from seqcna.pipeline.alleles.study import Study
+from seqcna.pipeline.merge import merge
 from seqcna.support.arrays import quotient
 
 TRACK_BIN = 20_000
@@ -17,13 +18,19 @@ MAX_GAP = 1_000_000  # bases without a marker, beyond which nothing is callable
 Seen = tuple[str, np.ndarray, np.ndarray]  # a contig, its measured positions, and log2 against normal copies
 
 
-def analyse(study: Study, sample: str, detectors: Sequence[str]) -> SampleResult:
+def analyse(
+    study: Study, sample: str, detectors: Sequence[str], depth: SampleResult | None = None
+) -> SampleResult:
+    """`depth` is the sample's finished result from read depth. Its calls join the merge; the rest is kept."""
+    if depth and depth.failure:
+        return depth
     alleles, parents = study.load(sample), study.parents(sample)
     qc = dict(study.cohort.qc.get(sample, {}))
     if check := study.check(sample):
         qc |= {"mendelian_errors": check.mendelian_errors, "family_problem": check.problem}
-    calls = rejected = Segments()
-    detections = {}
+    genome = depth.genome if depth else alleles.markers.genome
+    rejected = depth.rejected if depth else Segments()
+    detections = {"depth": Detection(depth.calls)} if depth else {}
     for name in detectors:
         qc[name] = "not applicable"
         if DETECTORS[name].applies(study, sample):
@@ -33,24 +40,39 @@ def analyse(study: Study, sample: str, detectors: Sequence[str]) -> SampleResult
                 qc[name] = f"withheld: {reason}"
                 continue
             found = found if isinstance(found, Detection) else Detection(found)
-            own = Segments(row for row in found.segments if not row.filter)
-            detections[name] = replace(found, segments=annotate(own, alleles, parents) if parents else own)
-            calls += detections[name].segments
-            rejected += Segments(row for row in found.segments if row.filter)
+            rows = _spelled(found.segments, genome)
+            own = Segments(row for row in rows if not row.filter)
+            detections[name] = replace(found, segments=own)
+            rejected += Segments(row for row in rows if row.filter)
             qc |= {name: "detected" if own else "not detected", **found.qc}
-    seen, genome = list(_seen(alleles)), alleles.markers.genome
-    segments = Segments(_segments(sample, seen, calls))
-    return SampleResult(
-        sample,
-        genome,
-        calls,
-        rejected,
-        segments,
-        qc,
-        _track(seen),
-        _callable(seen),
+    if parents:
+        for name, found in detections.items():
+            detections[name] = replace(found, segments=annotate(found.segments, alleles, parents))
+    calls = merge({name: found.segments for name, found in detections.items()}, alleles)
+    result = depth or _from_markers(alleles, calls)
+    return replace(
+        result,
+        calls=calls.sorted(genome.lengths),
+        rejected=rejected,
+        qc={**result.qc, **qc, **result.qc},  # depth's columns come first, and keep their values
         markers=alleles.markers,
         detections=detections,
+    )
+
+
+def _spelled(rows: Segments, genome: Genome) -> list[Segment]:
+    """With the genome's contig names, since sites and alignments may differ in a chr prefix."""
+    return [replace(row, chrom=name) for row in rows if (name := genome.find(row.chrom))]
+
+
+def _from_markers(alleles: Alleles, calls: Segments) -> SampleResult:
+    seen = list(_seen(alleles))
+    return SampleResult(
+        alleles.sample,
+        alleles.markers.genome,
+        segments=Segments(_segments(alleles.sample, seen, calls)),
+        log2=_track(seen),
+        callable=_callable(seen),
     )
 
 

@@ -1,0 +1,161 @@
+"""Which calls of different detectors are one event, and how far that event reaches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seqcna.model import Alleles, Segment
+
+SAME_PLACE = 0.5  # share of a call that must lie in another
+SEEN_Z = 4.0  # a signal that a detector would neither miss nor imagine
+DISTINCT_Z = 5.0  # higher, because a fragment is picked for being extreme
+DISTINCT_COPIES = 0.3
+DISTINCT_SHIFT = 0.04  # and at least twofold
+HOMOZYGOUS_SHIFT = 0.35  # beyond it, heterozygotes pass for homozygotes
+HETEROZYGOSITY = 0.25  # of markers
+CLONAL = 0.9  # cell fraction
+LARGE = 1_000_000
+
+
+def source(call: Segment) -> str:
+    return call.detector.partition(",")[0]
+
+
+def is_whole(call: Segment) -> bool:
+    """A loss or gain in every cell."""
+    return call.type in ("loss", "gain") and call.cell_fraction >= CLONAL
+
+
+def marker_rows(alleles: Alleles, call: Segment) -> slice:
+    return alleles.markers.between(call.chrom, call.start, call.end)
+
+
+def level(alleles: Alleles, rows: slice, normal: int) -> tuple[float, float]:
+    """Mean log2 against the normal copies, and its error."""
+    log2, error = alleles.mean_log2(rows)
+    return log2 - float(alleles.expected_log2(normal)), error
+
+
+def claimed_level(alleles: Alleles, call: Segment) -> float:
+    if math.isnan(call.copy_number):
+        return 0.0
+    return float(alleles.expected_log2(call.copy_number) - alleles.expected_log2(call.normal_copies))
+
+
+def continues(call: Segment, start: int, end: int, alleles: Alleles | None) -> bool:
+    """Whether this part of a call is more than overhang: it holds enough signal, and log2 agrees."""
+    if alleles is None:
+        return end - start > SAME_PLACE * call.length
+    rows = alleles.markers.between(call.chrom, start, end)
+    if rows.start >= rows.stop:
+        return False
+    (log2, error), claimed = level(alleles, rows, call.normal_copies), claimed_level(alleles, call)
+    if abs(claimed) > SEEN_Z * error:
+        return abs(log2 - claimed) < abs(log2)
+    shift = call.baf_shift if call.baf_shift >= 0 else 0.0 if call.type in ("loss", "gain") else 0.5
+    sd = alleles.heterozygous_sd[rows]
+    # However large a shift, the next heterozygote may be some markers away.
+    information = np.minimum((shift / sd[sd > 0]) ** 2, 2).sum()
+    return bool(HETEROZYGOSITY * information > SEEN_Z**2)
+
+
+@dataclass
+class Event:
+    """`calls` begin with the longest. `fragments` lend only their detector's name."""
+
+    calls: list[Segment]
+    fragments: list[Segment] = field(default_factory=list)
+
+
+def events(calls: Sequence[Segment], alleles: Alleles | None) -> list[Event]:
+    """From the calls on one contig. Each joins the longer call that it matches best, or starts an event."""
+    found: list[Event] = []
+    starts, ends = np.zeros((2, len(calls)), np.int64)
+    for call in sorted(calls, key=lambda row: (-row.length, row.start, row.detector)):
+        shared = np.minimum(ends[: len(found)], call.end) - np.maximum(starts[: len(found)], call.start)
+        hosts = [found[index] for index in np.flatnonzero(shared > 0)]
+        hosts.sort(key=lambda host: -call.overlap(host.calls[0]) / host.calls[0].length)
+        if not any(_join(host, call, alleles) for host in hosts):
+            starts[len(found)], ends[len(found)] = call.start, call.end
+            found.append(Event([call]))
+    return [part for event in found for part in _apart(event)]
+
+
+def _join(event: Event, call: Segment, alleles: Alleles | None) -> bool:
+    host = event.calls[0]
+    # What one detector tells apart stays apart.
+    if any(source(each) == source(call) and each.overlap(call) for each in event.calls):
+        return False
+    if not _comparable(host, call):
+        return False
+    shared = call.overlap(host)
+    if shared >= SAME_PLACE * host.length or _is_core(host, call, alleles):
+        event.calls.append(call)
+    elif _differs(host, call, alleles) or (shared < SAME_PLACE * call.length and not _agree(host, call)):
+        return False
+    else:
+        (event.calls if _agree(host, call) else event.fragments).append(call)
+    return True
+
+
+def _comparable(host: Segment, call: Segment) -> bool:
+    """A heterodisomy is only itself; a run of homozygosity is also whatever removes heterozygotes."""
+    if host.type == call.type:
+        return True
+    if "heterodisomy" in (host.type, call.type):
+        return False
+    if call.type == "roh":
+        return host.baf_shift > HOMOZYGOUS_SHIFT or (host.type != "gain" and host.cell_fraction >= CLONAL)
+    return host.type != "roh" or (call.overlap(host) >= SAME_PLACE * host.length and _comparable(call, host))
+
+
+def _is_core(host: Segment, call: Segment, alleles: Alleles | None) -> bool:
+    """The rest of the host is overhang."""
+    if source(host) == "depth" or call.overlap(host) < SAME_PLACE * call.length:
+        return False
+    flanks = (host.start, call.start), (call.end, host.end)
+    return alleles is not None and not any(continues(host, *flank, alleles) for flank in flanks)
+
+
+def _agree(host: Segment, call: Segment) -> bool:
+    """In type and strength, as two arms of one event do."""
+    if {host.excess_parent, call.excess_parent} >= {"father", "mother"}:
+        return False
+    if "imbalance" in (host.type, call.type):
+        return 0.5 * host.baf_shift < call.baf_shift < 2 * host.baf_shift or source(call) == "depth"
+    return host.type == call.type and not abs(host.copy_number - call.copy_number) > DISTINCT_COPIES
+
+
+def _differs(host: Segment, call: Segment, alleles: Alleles | None) -> bool:
+    """Whether the data under a call show another state than the host's."""
+    if call.type == "roh":
+        return False
+    if alleles is None:
+        return not _agree(host, call)
+    around = level(alleles, marker_rows(alleles, host), host.normal_copies)[0]
+    copies = host.normal_copies * 2 ** (around / alleles.log2_scale)
+    copies = copies if math.isnan(host.copy_number) else host.copy_number
+    if source(call) == "depth":
+        other_type = host.type not in (call.type, "imbalance")
+        return bool(call.junction_reads) or other_type or not abs(call.copy_number - copies) < DISTINCT_COPIES
+    inside, error = level(alleles, marker_rows(alleles, call), call.normal_copies)
+    step = abs(alleles.copies(inside) - alleles.copies(around))
+    if step > DISTINCT_COPIES and abs(inside - around) > DISTINCT_Z * error:
+        return True
+    if is_whole(call) and abs(call.copy_number - copies) > 1 - DISTINCT_COPIES and step > 2 * DISTINCT_COPIES:
+        return True
+    return call.baf_shift > max(2 * host.baf_shift, host.baf_shift + DISTINCT_SHIFT)
+
+
+def _apart(event: Event) -> list[Event]:
+    """Depth sees between the markers, so its small calls stay apart under one call of another detector."""
+    depth = [call for call in event.calls if source(call) == "depth"]
+    small = [call for call in depth if call.length < LARGE and is_whole(call)]
+    if len(depth) < 2 or len(small) < len(depth):
+        return [event]
+    if sum(call.length for call in small) < SAME_PLACE * event.calls[0].length > LARGE:
+        return [event]
+    others = [call for call in event.calls if source(call) != "depth"]
+    return [Event([call], [each for each in others if each.overlap(call)]) for call in small]
