@@ -100,3 +100,14 @@ def test_regions_tile_the_union_of_calls():
         calls = [(start, start + size) for start, size in rng.integers(1, (300, 60), (8, 2)).tolist()]
         tiled = [row for first, last, _ in regions(calls) for row in range(first, last)]
         assert tiled == sorted({row for call in calls for row in range(*call)})
+
+
+def test_real_men_have_one_x_and_women_two(data):
+    result = seqcna.array(data / "hapmap" / "illumina_long.tsv.gz", detectors="haplotypecn")
+    scans = pd.read_csv(data / "hapmap" / "illumina_scan_annot.tsv.gz", sep="\t", dtype=str)
+    for scan, sex in zip(scans.scanID, scans.sex, strict=True):
+        sample = result.samples[scan]
+        table, markers = sample.detections["haplotypecn"].table, sample.markers
+        specific = (markers.normal_copies("male") == 1) & (markers.normal_copies("female") == 2)
+        copies = np.nanmean((table["a_copies"] + table["b_copies"])[specific])
+        assert copies == pytest.approx(1 + (sex == "F"), abs=0.25)

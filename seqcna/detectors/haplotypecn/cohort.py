@@ -6,7 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from seqcna.detectors.allele_levels import measured
-from seqcna.detectors.haplotypecn.copies import allele_copies, haplotype_copies, not_negative
+from seqcna.detectors.haplotypecn.copies import (
+    allele_copies,
+    haplotype_copies,
+    not_negative,
+    polar_copies,
+    pooled,
+)
 from seqcna.detectors.haplotypecn.iteration import Part, fit_default, fit_published
 from seqcna.detectors.haplotypecn.mosaics import Mosaics, find_mosaics
 from seqcna.detectors.haplotypecn.signals import derived, intensities
@@ -53,6 +59,10 @@ def fit(cohort: Cohort, published: bool = False, threads: int = 1) -> Fit:
             f"usable samples, not {len(cohort.samples)}; add samples of the same array, or use --detector hmm"
         )
 
+    if published and any(cohort.load(sample).counts is None for sample in cohort.samples):
+        load = cohort.load  # measured and derived signals cannot share clusters
+        cohort = replace(cohort, load=lambda sample: replace(load(sample), counts=None))
+
     def survey(sample: str) -> tuple[Sex | None, Mosaics]:
         alleles = cohort.load(sample)
         return alleles.sex, Mosaics([], []) if published else find_mosaics(alleles)
@@ -96,7 +106,7 @@ def detect(fit: Fit, sample: str) -> Detection:
     for part in fit.parts:
         points = (intensities if fit.published else derived)(alleles, part.rows)
         snps = markers.polymorphic[part.rows]
-        own = allele_copies(points, part.centres)
+        own = (allele_copies if fit.published else polar_copies)(points, part.centres)
         own[0, ~snps], own[1, ~snps] = 2 * points[0, ~snps] / part.centres[:, 0, ~snps].sum(0), 0
         by_allele[:, part.rows] = not_negative(own)
         if sample in part.samples:
@@ -107,6 +117,9 @@ def detect(fit: Fit, sample: str) -> Detection:
             by_haplotype[:, part.rows] = haplotype_copies(own, states, expected, normal)
             labels[:, part.rows] = _LABELS[snps.astype(int), :, states].T
             calls.extend(_calls(alleles, part, by_haplotype, fit.published))
+            for first, last in () if fit.published else part.samples[sample][1].tolist():
+                inside = part.rows[first:last]
+                by_allele[:, inside] = pooled(by_haplotype[:, inside], states[first:last])
     for call in mosaics.calls:
         rows = markers.between(call.chrom, call.start, call.end)
         calls.append(_with_copies(replace(call, detector=DETECTOR), by_haplotype[:, rows]))

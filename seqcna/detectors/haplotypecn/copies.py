@@ -12,6 +12,30 @@ def allele_copies(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.asarray(1 + (points - middle) / np.maximum(step, 1e-3))
 
 
+def polar_copies(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The share of B placed between the genotypes' shares, and the total against theirs at that share.
+
+    Unlike steps from the AB centre, this finds no copies of an absent allele where the genotypes differ in
+    brightness, as they do on X.
+    """
+    total, totals = points.sum(0), centres.sum(0)
+    aa, ab, bb = centres[1] / totals
+    offset = points[1] / np.maximum(total, 1e-9) - ab
+    lean = offset / np.maximum(np.where(offset < 0, ab - aa, bb - ab), 1e-3)
+    usual = totals[1] + np.abs(lean).clip(max=1) * (np.where(offset < 0, totals[0], totals[2]) - totals[1])
+    return np.array([1 - lean, 1 + lean]) * (total / usual)
+
+
+def pooled(by_haplotype: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """Copies of A and B along one call, from each haplotype's mean, which is far steadier than a marker."""
+    known = np.isfinite(by_haplotype).all(0)
+    if not known.any():
+        return by_haplotype
+    means = not_negative(by_haplotype[:, known].mean(1))
+    b = means @ ALLELE.take(states, 1)
+    return np.where(known, [means.sum() - b, b], np.nan)
+
+
 def haplotype_copies(
     alleles: np.ndarray, states: np.ndarray, expected: np.ndarray, normal: int
 ) -> np.ndarray:
