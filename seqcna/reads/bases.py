@@ -22,7 +22,6 @@ from seqcna.reads.records import (
     IS_PROPER,
     IS_UNMAPPED,
     MATE_CONTIG,
-    MATE_POSITION,
     MATE_UNMAPPED,
     NAME,
     NAME_SIZE,
@@ -87,7 +86,7 @@ def sight_alleles(
     held: np.ndarray,
     state: np.ndarray,
 ) -> int:
-    """Count bases that no mate can cover in `rows`, and hold the other sightings; give the records done.
+    """Count single reads in `rows`, and hold the sightings of paired ones; give the records done.
 
     It stops before a record whose sightings might not fit. `places` ends with one beyond all reads.
     """
@@ -115,13 +114,12 @@ def sight_alleles(
                 continue
         else:
             first, last = cigar_range(data, at)
-        mate = contig_end = contig + 1 << CONTIG_SHIFT
+        contig_end = contig + 1 << CONTIG_SHIFT
         if flag & IS_PAIRED:
             if flag & (IS_PROPER | MATE_UNMAPPED) != IS_PROPER or int32(data, at + MATE_CONTIG) != contig:
                 continue
             if state[HELD] + uint32(data, at + SEQUENCE_SIZE) > held.size:
                 return number
-            mate = (contig << CONTIG_SHIFT) + int32(data, at + MATE_POSITION)
         site, index, name = following, 0, -1
         for word_at in range(first, last, 4):
             operation, length = uint32(data, word_at) & 15, uint32(data, word_at) >> 4
@@ -131,7 +129,7 @@ def sight_alleles(
                 if ALIGNS >> operation & 1:
                     base = index + places[site] - place
                     allele = _allele(data, at, base, min_base_quality, rows[site, REF], rows[site, ALT])
-                if allele >= 0 and places[site] >= mate:
+                if allele >= 0 and flag & IS_PAIRED:
                     name = _name_hash(data, at) if name < 0 else name
                     held[state[HELD]] = site << SITE_SHIFT | name << ALLELE_BITS | allele
                     state[HELD] += 1

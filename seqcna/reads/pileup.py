@@ -1,8 +1,9 @@
 """Allele counts during the counting pass.
 
 Mates read one molecule, so where both show a good base they count once, and not at all if they disagree.
-A base that a mate may cover is held until no mate can follow: in a sorted file until the reads have
-passed its site, and in any other until the end.
+A paired read's base is held until no mate can follow: in a sorted file until the reads have passed
+its site, and in any other until the end. Matching by name alone also merges the repeated records of
+files that were cut from overlapping regions.
 """
 
 from pathlib import Path
@@ -15,7 +16,7 @@ from seqcna.reads import bases
 from seqcna.reads.bases import CONTIG_SHIFT, HELD, IS_UNSORTED, LAST_PLACE, OTHER_BASES, SITE_SHIFT
 
 USUAL_HELD = 1 << 23  # sightings of 8 bytes; pages cost memory only once they are written
-MAX_HELD = 1 << 28  # an unsorted 30x genome at 17 million sites
+MAX_HELD = 1 << 28  # an unsorted 30x genome at 9 million sites
 # At sites of another build, half of the bases are neither allele; at the right ones, under 1%.
 MAX_SHARE_OTHER = 0.25
 MIN_SITES_TO_JUDGE = 50
