@@ -1,20 +1,43 @@
-"""Time `seqcna count` beside mosdepth on the BAMs of a folder, start-up included, with two threads."""
+"""Time `seqcna count` beside mosdepth on the BAMs of a folder, start-up included, with two threads.
+
+With --snps, time it with and without alleles instead, at one site per kb of the folder's ref.fa.
+"""
 
 import argparse
+import gzip
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from timing import Cost, measure
 
+from seqcna.reads.fasta import read_sequences
+
 THREADS = 2
+SITE_SPACING = 1000  # bases, on average
 
 
-def run_seqcna(bams: list[Path]) -> Cost:
+def write_sites(fasta: Path, path: Path) -> None:
+    random = np.random.default_rng(0)
+    with gzip.open(path, "wt") as file:
+        file.write("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n")
+        for name, bases in read_sequences(fasta):
+            positions = np.unique(random.integers(bases.size, size=bases.size // SITE_SPACING))
+            for position in positions[bases[positions] < 4]:
+                ref, alt = "ACGT"[bases[position]], "GTAC"[bases[position]]
+                file.write(f"{name}\t{position + 1}\t.\t{ref}\t{alt}\t.\t.\tAF={random.random():.3f}\n")
+
+
+def run_seqcna(bams: list[Path], *options: object) -> Cost:
     with TemporaryDirectory() as folder:
         program = Path(sys.executable).with_name("seqcna")
-        return measure([program, "count", *bams, "-o", Path(folder, "counts"), "--threads", THREADS])
+        return measure(
+            [program, "count", *bams, "-o", Path(folder, "counts"), "--threads", THREADS, *options]
+        )
 
 
 def run_mosdepth(bams: list[Path]) -> Cost:
@@ -26,21 +49,35 @@ def run_mosdepth(bams: list[Path]) -> Cost:
     return Cost(sum(cpu), sum(wall), max(memory))
 
 
+def compare(runs: dict[str, Callable[[], Cost]], repeats: int) -> None:
+    """Print two runs' costs, and the ratio of the first to the second."""
+    next(iter(runs.values()))()  # fills the page cache for both, and the kernel cache
+    rounds = [[run() for run in runs.values()] for _ in range(repeats)]
+    first, second = (Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True))
+    print(f"{'':10}{'CPU s':>8}{'wall s':>8}{'MB':>8}")
+    for name, cost in zip(runs, (first, second), strict=True):
+        print(f"{name:10}{cost.cpu:8.2f}{cost.wall:8.2f}{cost.memory:8.0f}")
+    print(f"{'ratio':10}{first.cpu / second.cpu:8.2f}{first.wall / second.wall:8.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--snps", action="store_true")
+    parser.add_argument("--bams", default="*.bam", help="a pattern of names in the folder")
     arguments = parser.parse_args()
-    bams = sorted(arguments.folder.glob("*.bam"))
+    bams = sorted(arguments.folder.glob(arguments.bams))
     if not bams:
         parser.error(f"{arguments.folder} holds no BAM")
-    run_seqcna(bams)  # fills the page cache for both tools, and the kernel cache
-    rounds = [(run_seqcna(bams), run_mosdepth(bams)) for _ in range(arguments.repeats)]
-    ours, theirs = (Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True))
-    print(f"{len(bams)} BAMs, median of {arguments.repeats} runs\n{'':10}{'CPU s':>8}{'wall s':>8}{'MB':>8}")
-    for name, cost in (("seqcna", ours), ("mosdepth", theirs)):
-        print(f"{name:10}{cost.cpu:8.2f}{cost.wall:8.2f}{cost.memory:8.0f}")
-    print(f"{'ratio':10}{ours.cpu / theirs.cpu:8.2f}{ours.wall / theirs.wall:8.2f}")
+    print(f"{len(bams)} BAMs, median of {arguments.repeats} runs")
+    plain = partial(run_seqcna, bams)
+    if not arguments.snps:
+        compare({"seqcna": plain, "mosdepth": partial(run_mosdepth, bams)}, arguments.repeats)
+        return
+    with TemporaryDirectory() as folder:
+        write_sites(arguments.folder / "ref.fa", sites := Path(folder, "sites.vcf.gz"))
+        compare({"alleles": partial(plain, "--snps", sites), "depth": plain}, arguments.repeats)
 
 
 if __name__ == "__main__":
