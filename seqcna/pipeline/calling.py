@@ -1,34 +1,53 @@
 """`seqcna call`: whole genomes in, calls out."""
 
-import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from seqcna.depth.pool import Pool, read_pool
-from seqcna.model import Counts, InputError, Mask, SampleResult, Sex, UsageError
-from seqcna.pipeline.arguments import Method, is_published, label, listed
-from seqcna.pipeline.genomes.default import call_default
+from seqcna.model import Counts, InputError, Mask, Pedigree, SampleResult, Sex, UsageError
+from seqcna.model.sites import Sites
+from seqcna.pipeline.alleles.detectors import DETECTORS, choose
+from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for
+from seqcna.pipeline.arguments import Method, is_published, label, listed, require_files
+from seqcna.pipeline.genomes.comparing import against_cohort, against_controls, against_pool
+from seqcna.pipeline.genomes.evidence import Evidence
 from seqcna.pipeline.genomes.inputs import Sample, Setup, prepare
 from seqcna.pipeline.genomes.pooling import PoolBuilder
-from seqcna.pipeline.genomes.published import call_published
+from seqcna.pipeline.genomes.relatives import families, require_unrelated
+from seqcna.pipeline.genomes.snps import SiteSet, stored_sites
 from seqcna.pipeline.genomes.summary import respelled
-from seqcna.pipeline.result import Result, attempt, collect, output_folder
+from seqcna.pipeline.result import Result, collect, output_folder
+from seqcna.pipeline.variants import call_variants, is_vcf
 from seqcna.reads.fasta import base_lookup
+from seqcna.reads.sites import read_sites
 from seqcna.reads.sources import Source, open_source
-from seqcna.reads.stored import read_counts, write_counts
 from seqcna.support.files import StrPath
 from seqcna.support.threads import thread_count
-
-logger = logging.getLogger(__name__)
 
 _SEXES: dict[str, Sex] = {
     **dict.fromkeys(("male", "m", "xy", "1"), "male"),
     **dict.fromkeys(("female", "f", "xx", "2"), "female"),
 }
+_DETECTORS = ("depth", *(name for name in DETECTORS if name != "haplotypecn"))
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What the default method is asked to do beyond the cases and their normals."""
+
+    cohort: bool
+    sex: Sex | None
+    pedigree: Pedigree
+    snps: StrPath | None
+    reference: StrPath | None
+    panel: StrPath | None
+    genetic_map: StrPath | None
+    detectors: Sequence[str]
 
 
 def call(
@@ -42,54 +61,82 @@ def call(
     mask: Mask | StrPath | None = None,
     exclude: Mask | StrPath | Iterable[Mask | StrPath] = (),
     regions: str | Iterable[str] = (),
+    snps: StrPath | None = None,
+    pedigree: Pedigree | StrPath | None = None,
+    panel: StrPath | None = None,
+    genetic_map: StrPath | None = None,
+    detectors: str | Iterable[str] = (),
     method: Method = "default",
     sex: str | None = None,
     min_mapping_quality: int | None = None,
     threads: int | None = None,
 ) -> Result:
-    """Call gains and losses in BAM, CRAM or counts, and write the folder `out` if it is given.
+    """Call BAM, CRAM, counts or VCF, and write the folder `out` if it is given.
 
     `mask` is the mappable part of the genome: a Mask, or a bigWig, bedGraph or BED file.
-    With `cohort`, the other cases join the normals of each case.
+    With `cohort`, the cases of other families join the normals of each case.
+    `snps` is a VCF of the sites at which alleles are counted.
     """
-    cases, normals, exclude, regions = listed(cases), listed(normals), listed(exclude), listed(regions)
-    stated_sex = _checked(len(cases), len(normals), pool is not None, cohort, method, sex)
-    threads = thread_count(threads)
-    run = {
-        "command": "call",
-        "inputs": {
-            "cases": list(map(label, cases)),
-            "normals": list(map(label, normals)),
-            **{
-                name: label(item) for name, item in (("pool", pool), ("reference", reference), ("mask", mask))
-            },
-            "exclude": list(map(label, exclude)),
-        },
+    cases, normals, exclude, regions, detectors = map(listed, (cases, normals, exclude, regions, detectors))
+    variants, published, stated_sex = _are_variants(cases), is_published(method), _stated(sex)
+    if unknown := [name for name in detectors if name not in _DETECTORS]:
+        raise UsageError(f"unknown detector {unknown[0]!r}; choose from {', '.join(_DETECTORS)}")
+    given: dict[str, object]
+    files: dict[str, object] = {
+        "snps": snps,
+        "pedigree": pedigree,
+        "panel": panel,
+        "genetic_map": genetic_map,
     }
-    with base_lookup(reference) as base_at, output_folder(out, base_at) as writer:
+    if variants:
+        given = {"normal": normals or None, "pool": pool, "cohort": cohort or None, "snps": snps}
+        given |= {"min_mapping_quality": min_mapping_quality, "detector depth": "depth" in detectors or None}
+        _refuse(given, "does not apply to a VCF, whose reads are already counted")
+    else:
+        _check_normals(len(cases), len(normals), pool is not None, cohort, published)
+        if published:
+            given = {**files, "detector": set(detectors) - {"depth"} or None}
+            _refuse(given, "does not apply to the published depth method")
+    if panel is None:
+        _refuse({"genetic_map": genetic_map}, "needs --panel")
+    require_files(snps, panel, genetic_map)
+    threads, people = thread_count(threads), open_pedigree(pedigree)
+    files = {"pool": pool, "reference": reference, "mask": mask, **files}
+    inputs = {
+        "cases": list(map(label, cases)),
+        "normals": list(map(label, normals)),
+        **{name: label(item) for name, item in files.items()},
+        "exclude": list(map(label, exclude)),
+    }
+    run = {"command": "call", "inputs": inputs}
+    with (
+        base_lookup(reference) as base_at,
+        output_folder(out, base_at) as writer,
+        TemporaryDirectory() as scratch,
+    ):
+        if variants:
+            return call_variants(
+                cases, writer=writer, run=run, pedigree=people, panel=panel, genetic_map=genetic_map,
+                detectors=detectors, published=published, mask=mask, exclude=exclude, regions=regions,
+                sex=stated_sex, threads=threads,
+            )  # fmt: skip
         sources, unreadable = _open_cases(cases)
         controls = [open_source(normal) for normal in normals]
         stored = pool if pool is None or isinstance(pool, Pool) else read_pool(pool)
         setup = prepare(
-            sources + controls,
-            pool=stored,
-            reference=reference,
-            mask=mask,
-            exclude=exclude,
-            regions=regions,
-            min_mapping_quality=min_mapping_quality,
-            threads=threads,
-        )
+            sources + controls, pool=stored, reference=reference, mask=mask, exclude=exclude, regions=regions,
+            min_mapping_quality=min_mapping_quality, threads=threads,
+        )  # fmt: skip
         if writer:
             writer.expect(source.sample for source in sources)
-        if method == "published":
-            results = _published(sources, controls, setup, stated_sex)
-        elif cohort:
-            results = _cohort(sources, controls, setup, stated_sex)
+        if published:
+            chosen, results = ["depth"], against_controls(sources, controls, setup, stated_sex, Path(scratch))
         else:
-            results = _pooled(sources, controls, stored, setup, stated_sex)
+            request = _Request(cohort, stated_sex, people, snps, reference, panel, genetic_map, detectors)
+            chosen, results = _default(sources, controls, stored, setup, request, Path(scratch))
         parameters = {
             "method": method,
+            "detectors": chosen,
             "regions": regions,
             "cohort": cohort,
             "sex": stated_sex,
@@ -99,18 +146,34 @@ def call(
         return collect(chain(spelled, unreadable), writer, {**run, "parameters": parameters})
 
 
-def _checked(cases: int, normals: int, pool: bool, cohort: bool, method: str, sex: str | None) -> Sex | None:
+def _are_variants(cases: Sequence[Sample]) -> bool:
     if not cases:
         raise UsageError("give at least one case")
-    if is_published(method) and (pool or cohort or not normals):
+    kinds = {not isinstance(case, Counts) and is_vcf(case) for case in cases}
+    if len(kinds) > 1:
+        raise UsageError("VCFs and alignments cannot be called together; give a VCF of sites with --snps")
+    return kinds.pop()
+
+
+def _refuse(options: Mapping[str, object], reason: str) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise UsageError(f"--{name.replace('_', '-')} {reason}")
+
+
+def _stated(sex: str | None) -> Sex | None:
+    if sex is not None and sex.lower() not in _SEXES:
+        raise UsageError(f"unknown sex {sex!r}; write male or female")
+    return None if sex is None else _SEXES[sex.lower()]
+
+
+def _check_normals(cases: int, normals: int, pool: bool, cohort: bool, published: bool) -> None:
+    if published and (pool or cohort or not normals):
         raise UsageError("the published method compares with each control in turn; give them with --normal")
     if pool and (normals or cohort):
         raise UsageError("--pool takes the place of --normal and --cohort; give one or the other")
     if cohort and cases + normals < 2:
         raise UsageError("--cohort needs at least two samples")
-    if sex is not None and sex.lower() not in _SEXES:
-        raise UsageError(f"unknown sex {sex!r}; write male or female")
-    return None if sex is None else _SEXES[sex.lower()]
 
 
 def _open_cases(cases: Sequence[Sample]) -> tuple[list[Source], list[SampleResult]]:
@@ -128,62 +191,69 @@ def _open_cases(cases: Sequence[Sample]) -> tuple[list[Source], list[SampleResul
     return sources, unreadable
 
 
-def _published(
-    cases: list[Source], normals: list[Source], setup: Setup, sex: Sex | None
-) -> Iterator[SampleResult]:
-    with TemporaryDirectory() as folder:
-        controls = [_on_disk(source, setup, Path(folder, str(index))) for index, source in enumerate(normals)]
+def _default(
+    cases: list[Source],
+    normals: list[Source],
+    pool: Pool | None,
+    setup: Setup,
+    request: _Request,
+    scratch: Path,
+) -> tuple[list[str], Iterator[SampleResult]]:
+    """The detectors that run, and their results in the order of the cases."""
+    samples, pedigree = [case.sample for case in cases], request.pedigree
+    _check_pedigree(samples, [*(each.sample for each in normals), *(pool.samples if pool else ())], request)
+    sites = _sites(cases, setup, request)
+    if sites and request.reference is not None:  # a CRAM's bases come from the reference
+        cases = [open_source(case.label, request.reference) if case.is_alignment else case for case in cases]
+    by_name = dict(zip(samples, cases, strict=True))
+    groups = [[by_name[name] for name in family] for family in families(samples, pedigree)]
+    evidence = Evidence(samples, setup, SiteSet.of(sites, setup) if sites else None, pedigree, scratch)
+    measure = partial(evidence.measure, sex=request.sex)
+    if request.cohort:
+        if len(groups) == 1 and not normals:
+            raise UsageError("--cohort needs unrelated samples, but the cases are one family; leave it out")
+        evidence.keep(against_cohort(groups, normals, setup, sites, measure, scratch))
+    else:
+        pool = PoolBuilder(setup).add_all(normals).pool() if normals else pool
+        evidence.keep(against_pool(groups, pool, setup, sites, measure))
+    if (cohort := evidence.cohort()) is None:
+        return ["depth"], evidence.results(None, ["depth"], False)
+    panel = panel_for(cohort, request.panel, request.genetic_map, setup.threads)
+    study = Study(cohort, pedigree, False, setup.threads, panel)
+    named = [name for name in request.detectors if name != "depth"]
+    chosen = ["depth"] * (not request.detectors or "depth" in request.detectors)
+    if named or not request.detectors:
+        chosen += choose(named, study, cohort.samples)
+    return chosen, evidence.results(study, chosen, bool(request.detectors))
 
-        def analyse(case: Source) -> SampleResult:
-            return call_published(setup.load(case), controls, setup, sex)
 
-        yield from (attempt(case.sample, partial(analyse, case)) for case in cases)
-
-
-def _pooled(
-    cases: list[Source], normals: list[Source], pool: Pool | None, setup: Setup, sex: Sex | None
-) -> Iterator[SampleResult]:
-    if normals:
-        pool = PoolBuilder(setup).add_all(normals).pool()
-    elif pool is None and len(cases) > 2:
-        logger.warning(
-            "no normals were given; if the cases are unrelated, --cohort lets them serve each other"
+def _check_pedigree(samples: Sequence[str], normals: Sequence[str], request: _Request) -> None:
+    pedigree = request.pedigree
+    require_unrelated(samples, set(normals), pedigree)
+    if pedigree.people and not any(name in pedigree.people for name in samples):
+        raise InputError(
+            f"the pedigree ({next(iter(pedigree.people))}, ...) names none of the samples "
+            f"({samples[0]}, ...); use the same IDs in both"
         )
-
-    def analyse(case: Source) -> SampleResult:
-        return call_default(setup.load(case), setup.territory, pool, sex, setup.threads)
-
-    return (attempt(case.sample, partial(analyse, case)) for case in cases)
-
-
-def _cohort(
-    cases: list[Source], normals: list[Source], setup: Setup, sex: Sex | None
-) -> Iterator[SampleResult]:
-    builder = PoolBuilder(setup).add_all(normals)
-
-    def analyse(counts: Counts) -> SampleResult:
-        builder.add(counts, sign=-1)
-        others = builder.pool(consume=False) if builder.samples else None
-        builder.add(counts)
-        return call_default(counts, setup.territory, others, sex, setup.threads)
-
-    with TemporaryDirectory() as folder:
-        members: list[Counts | SampleResult] = []
-        for index, case in enumerate(cases):
-            try:
-                counts = _on_disk(case, setup, Path(folder, str(index)))
-                builder.add(counts)
-                members.append(counts)
-            except InputError as error:
-                members.append(SampleResult(case.sample, failure=str(error)))
-        for member in members:
-            yield attempt(member.sample, partial(analyse, member)) if isinstance(member, Counts) else member
+    for name in samples if request.sex else ():
+        if pedigree[name].sex not in (None, request.sex):
+            raise UsageError(
+                f"--sex applies to every case, but the pedigree has {name} as {pedigree[name].sex}"
+            )
 
 
-def _on_disk(source: Source, setup: Setup, path: Path) -> Counts:
-    """Counts that are needed again later wait in a file, so that memory does not grow with their number."""
-    counts = setup.load(source)
-    if not source.is_alignment:
-        return counts
-    write_counts(counts, path)
-    return read_counts(path)
+def _sites(cases: Sequence[Source], setup: Setup, request: _Request) -> Sites | None:
+    """Those of --snps, or else of the first stored counts that hold alleles."""
+    stored = [(case.label, case.load(setup.filters, 1)) for case in cases if not case.is_alignment]
+    if request.snps is not None:
+        if bare := [name for name, counts in stored if not counts.alleles]:
+            raise InputError(f"{bare[0]} holds no alleles; make it again with seqcna count --snps")
+        sites = read_sites(request.snps)
+        setup.territory.genome.require_same_build(sites.genome, cases[0].label, sites.label)
+        return sites
+    for name, counts in stored:
+        if counts.alleles:
+            return stored_sites(counts, name)
+    named = next((name for name in request.detectors if name != "depth"), None)
+    _refuse({"panel": request.panel, f"detector {named}": named}, "needs alleles; give --snps")
+    return None

@@ -16,6 +16,7 @@ from seqcna.detectors.depth.junctions import cluster_junctions
 from seqcna.detectors.depth.search import Findings, search
 from seqcna.detectors.partition import partition
 from seqcna.model import Counts, Depth, Mask, SampleResult, Segment, Segments, Sex, canonical
+from seqcna.pipeline.genomes.profile import Profile
 from seqcna.pipeline.genomes.summary import Piece, flagged_bases, sample_qc, track
 
 TRACK_BINS = 10  # finest bins in a bin of the log2 track
@@ -23,7 +24,7 @@ TRACK_BINS = 10  # finest bins in a bin of the log2 track
 
 def call_default(
     counts: Counts, territory: Territory, pool: Pool | None, sex: Sex | None, threads: int
-) -> SampleResult:
+) -> tuple[SampleResult, Profile]:
     baseline = fit_baseline(counts, territory, pool, sex)
     stretches, copies = [part.stretch for part in baseline.parts], baseline.copies
     depths = [part.weighted(baseline.factor) for part in baseline.parts]
@@ -63,9 +64,10 @@ def call_default(
     calls, rejected = (
         Segments(row for row in rows if bool(row.filter) == dropped) for dropped in (False, True)
     )
-    return SampleResult(
+    result = SampleResult(
         counts.sample, territory.genome, calls, rejected, Segments(segments), qc, log2, callable_bases
     )
+    return result, Profile(depths, copies, noise)
 
 
 def _log2(depth: Depth) -> Piece:

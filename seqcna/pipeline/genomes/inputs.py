@@ -17,6 +17,7 @@ from seqcna.depth.pool import Pool
 from seqcna.depth.territory import Annotations, Territory, build_territory
 from seqcna.mappability.tracks import read_intervals, read_mask
 from seqcna.model import BIN_SIZE, Counts, Genome, InputError, Mask, ReadFilters, canonical
+from seqcna.model.sites import Sites
 from seqcna.reads.fasta import read_gc
 from seqcna.reads.htslib import fasta_genome
 from seqcna.reads.sources import Source
@@ -40,11 +41,11 @@ class Setup:
     threads: int
     _seen: dict[bytes, str] = field(default_factory=dict)
 
-    def load(self, source: Source) -> Counts:
+    def load(self, source: Source, sites: Sites | None = None) -> Counts:
         """Count a sample, and refuse one whose counts are those of another."""
         if source.is_alignment:
             logger.info("counting %s", source.label)
-        counts = source.load(self.filters, self.threads)
+        counts = source.load(self.filters, self.threads, sites)
         stretches = (np.nan_to_num(values) for _, values in self.territory.counted(counts))
         telling = next((values for values in stretches if np.count_nonzero(np.diff(values)) > 20), None)
         if telling is not None:  # two libraries can agree by chance where they have next to no reads

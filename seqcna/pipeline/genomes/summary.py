@@ -68,12 +68,20 @@ def _library_qc(counts: Counts, fragments_per_base: float) -> Iterator[tuple[str
 def respelled(result: SampleResult, own: Genome) -> SampleResult:
     """With contigs named as the sample's own file names them."""
     names = {name: own.find(name) or name for name in result.genome.lengths}
-    calls, rejected, segments = (
-        Segments(replace(row, chrom=names[row.chrom]) for row in rows)
-        for rows in (result.calls, result.rejected, result.segments)
-    )
+
+    def renamed(rows: Segments) -> Segments:
+        return Segments(replace(row, chrom=names[row.chrom]) for row in rows)
+
+    calls, rejected, segments = map(renamed, (result.calls, result.rejected, result.segments))
     genome = Genome({names[name]: size for name, size in result.genome.lengths.items()}, result.genome.exact)
     log2 = result.log2 and Track(
         result.log2.bin_size, {names[name]: v for name, v in result.log2.values.items()}
     )
-    return replace(result, genome=genome, calls=calls, rejected=rejected, segments=segments, log2=log2)
+    detections = {
+        name: replace(each, segments=renamed(each.segments)) for name, each in result.detections.items()
+    }
+    markers = result.markers and replace(
+        result.markers, genome=genome, rows={names[name]: rows for name, rows in result.markers.rows.items()}
+    )
+    result = replace(result, genome=genome, calls=calls, rejected=rejected, segments=segments, log2=log2)
+    return replace(result, markers=markers, detections=detections)

@@ -1,0 +1,144 @@
+"""Allele counts at SNP sites, as markers and signals for the allele detectors."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqcna.alleles import read_shares
+from seqcna.alleles.from_reads import thinned_sites
+from seqcna.detectors.inheritance import parent_of_origin
+from seqcna.model import NO_CALL, Alleles, Counts, Genome, InputError, Markers, Mask, Segment
+from seqcna.model.sites import ALT, ALT_COUNT, FREQUENCY, POSITION, REF, REF_COUNT, UNKNOWN, Sites
+from seqcna.pipeline.genomes.inputs import Setup
+
+_LETTERS = np.array(list("ACGT"), "S1")
+BASE_ERROR = 0.005
+LEAST_HETEROZYGOTES, HETEROZYGOUS_SHARE = 3, 0.1  # more than errors give on a single X
+
+
+@dataclass(frozen=True, eq=False)
+class SiteSet:
+    """The unmasked sites of a run by contig, and the `markers` among them that share no reads."""
+
+    rows: Mapping[str, np.ndarray]
+    thinned: np.ndarray
+    markers: Markers
+
+    @classmethod
+    def of(cls, sites: Sites, setup: Setup) -> "SiteSet":
+        rows = dict(_unmasked(sites, setup))
+        if not rows:
+            raise InputError(f"no SNP of {sites.label} lies where depth is called; check regions and masks")
+        flags = {
+            chrom: thinned_sites(own[:, POSITION], np.minimum(own[:, FREQUENCY], 1000 - own[:, FREQUENCY]))
+            for chrom, own in rows.items()
+        }
+        kept = {chrom: own[flags[chrom]] for chrom, own in rows.items()}
+        return cls(rows, np.concatenate(list(flags.values())), _markers(setup.territory.genome, kept))
+
+    def counts(self, counts: Counts, callable_bases: Mask) -> np.ndarray:
+        """Reads of REF and ALT at every site; -1 where the sample was not counted, or cannot be called."""
+        pieces = []
+        for chrom, own in self.rows.items():
+            pieces.append(np.full((len(own), 2), -1, np.int32))
+            theirs = counts.alleles.get(counts.genome.find(chrom) or "")
+            if theirs is not None and len(theirs):
+                theirs = theirs[
+                    np.searchsorted(theirs[:, POSITION], own[:, POSITION]).clip(max=len(theirs) - 1)
+                ]
+                same = (theirs[:, [POSITION, REF, ALT]] == own[:, [POSITION, REF, ALT]]).all(1)
+                same &= _inside(callable_bases, chrom, own[:, POSITION])
+                pieces[-1][same] = theirs[same][:, [REF_COUNT, ALT_COUNT]]
+        return np.concatenate(pieces)
+
+    def shows_two_x(self, counts: np.ndarray) -> bool:
+        """Whether X is heterozygous, which tells the sex where there is no autosome to compare depth with."""
+        markers = self.markers
+        genotype = _plain_alleles(markers, counts[self.thinned]).genotype
+        genotype = genotype[
+            (markers.normal_copies("male") < markers.normal_copies("female")) & (genotype != NO_CALL)
+        ]
+        mixed = np.count_nonzero(genotype == 1)
+        return bool(mixed >= max(LEAST_HETEROZYGOTES, HETEROZYGOUS_SHARE * genotype.size))
+
+    def origin(self, call: Segment, child: np.ndarray, parents: Mapping[str, np.ndarray]) -> str:
+        """The parent of a call from all of its sites, given each person's `counts`.
+
+        A short event has few informative SNPs, and thinning may have dropped them.
+        """
+        if call.chrom not in self.rows:
+            return ""
+        own = self.rows[call.chrom]
+        first, last = np.searchsorted(own[:, POSITION], (call.start, call.end)).tolist()
+        if first == last:
+            return ""
+        offset = sum(len(self.rows[name]) for name in list(self.rows)[: list(self.rows).index(call.chrom)])
+        markers = _markers(self.markers.genome, {call.chrom: own[first:last]})
+        rows = slice(offset + first, offset + last)
+        others = {role: _plain_alleles(markers, counts[rows]) for role, counts in parents.items()}
+        return parent_of_origin(call, _plain_alleles(markers, child[rows]), others).parent
+
+
+def stored_sites(counts: Counts, label: str) -> Sites:
+    rows = {chrom: own.copy() for chrom, own in counts.alleles.items()}
+    for own in rows.values():
+        own[:, [REF_COUNT, ALT_COUNT]] = 0
+    return Sites(counts.genome, rows, label)
+
+
+def _unmasked(sites: Sites, setup: Setup) -> Iterator[tuple[str, np.ndarray]]:
+    territory = setup.territory
+    for chrom in dict.fromkeys(stretch.region.chrom for stretch in territory.stretches):
+        rows = sites.rows.get(sites.genome.find(chrom) or "")
+        if rows is None:
+            continue
+        positions, keep = rows[:, POSITION], np.zeros(len(rows), bool)
+        for stretch in (each for each in territory.stretches if each.region.chrom == chrom):
+            inside = slice(*np.searchsorted(positions, stretch.region[1:]))
+            keep[inside] = (
+                stretch.mappable[(positions[inside] - stretch.region.start) // stretch.bin_size] > 0
+            )
+        if (keep := keep & _inside(setup.annotations.kept, chrom, positions)).any():
+            yield chrom, rows[keep]
+
+
+def _inside(mask: Mask, chrom: str, positions: np.ndarray) -> np.ndarray:
+    return np.searchsorted(mask.intervals(chrom).ravel(), positions, "right") % 2 == 1
+
+
+def _markers(genome: Genome, sites: Mapping[str, np.ndarray]) -> Markers:
+    edges = np.cumsum([0, *map(len, sites.values())]).tolist()
+    rows = np.concatenate(list(sites.values()))
+    frequency = np.where(rows[:, FREQUENCY] == UNKNOWN, np.nan, rows[:, FREQUENCY] / 1000)
+    names = [
+        np.char.add(f"{chrom}:".encode(), (own[:, POSITION] + 1).astype("S")) for chrom, own in sites.items()
+    ]
+    return Markers(
+        genome,
+        {chrom: slice(*edges[index : index + 2]) for index, chrom in enumerate(sites)},
+        np.ascontiguousarray(rows[:, POSITION]),
+        np.concatenate(names),
+        np.ones(len(rows), bool),
+        "REF/ALT",
+        frequency.astype(np.float32),
+        bases=_LETTERS[rows[:, [REF, ALT]]],
+    )
+
+
+def _plain_alleles(markers: Markers, counts: np.ndarray) -> Alleles:
+    """Uncorrected shares and genotypes, which are enough where every cell has the event."""
+    reference, alt = counts.clip(0).T.astype(np.float32)
+    depth, unknown = reference + alt, np.full(len(markers), np.nan, np.float32)
+    genotype = read_shares.call_genotypes(alt, depth, BASE_ERROR)
+    return Alleles(
+        "",
+        markers,
+        genotype,
+        np.where(genotype == NO_CALL, np.nan, alt / np.maximum(depth, 1)),
+        read_shares.heterozygous_sd(depth, read_shares.USUAL_CORRELATION),
+        read_shares.homozygous_sd(depth, BASE_ERROR),
+        unknown,
+        unknown,
+        unknown if markers.b_frequency is None else markers.b_frequency,
+    )
