@@ -2,11 +2,16 @@
 
 import logging
 import shlex
+from collections.abc import Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
+from seqcna.demo import families
 from seqcna.demo.inputs import CASE, FASTA, MAPPABILITY, NORMALS, bam_path, write_inputs
 from seqcna.demo.ownership import replacing_own_files
 from seqcna.demo.table import found_against_planted
+from seqcna.pipeline.arrays import array
 from seqcna.pipeline.calling import call
 from seqcna.support.files import StrPath
 from seqcna.support.threads import thread_count
@@ -15,23 +20,73 @@ logger = logging.getLogger(__name__)
 
 
 def run_demo(out: StrPath, threads: int | None = None) -> str:
-    """Write `out`/inputs and `out`/results, and return the text to show."""
+    """Write `out`/inputs and a folder of results for each walk-through, and return the text to show."""
     threads = thread_count(threads)
     folder = Path(out).absolute()
-    inputs, results = folder / "inputs", folder / "results"
+    inputs, case, trio, arrays = (
+        folder / name for name in ("inputs", "results", "trio-results", "array-results")
+    )
+    with replacing_own_files(folder, inputs, case, trio, arrays), _second_worker(threads) as worker:
+        logger.info("simulating a case, %d normals and two trios in %s", len(NORMALS), inputs)
+        inputs.mkdir(parents=True, exist_ok=True)
+        on_arrays = worker.submit(_arrays, inputs, arrays, threads)
+        if threads == 1:
+            on_arrays.result()
+        case_text = _case(inputs, case, threads)
+        array_text = on_arrays.result()
+        return "\n\n\n".join([case_text, _trio(inputs, trio, threads), array_text])
+
+
+def _second_worker(threads: int) -> Executor:
+    """A process compiles one kernel at a time, so a second one compiles the allele detectors meanwhile."""
+    return ThreadPoolExecutor(1) if threads == 1 else ProcessPoolExecutor(1, get_context("spawn"))
+
+
+def _case(inputs: Path, results: Path, threads: int) -> str:
+    write_inputs(inputs)
     case, normals = bam_path(inputs, CASE), [bam_path(inputs, normal) for normal in NORMALS]
     fasta, track = inputs / FASTA, inputs / MAPPABILITY
-    with replacing_own_files(folder, inputs, results):
-        logger.info("simulating a case and %d normals in %s", len(normals), inputs)
-        write_inputs(inputs)
-        result = call([case], normals=normals, mask=track, reference=fasta, out=results, threads=threads)
+    result = call([case], normals=normals, mask=track, reference=fasta, out=results, threads=threads)
     arguments = [
         ("seqcna", "call", case),
         *(("--normal", normal) for normal in normals),
         ("--reference", fasta),
         ("--mappability", track),
-        ("-o", folder / "rerun"),
     ]
-    command = " \\\n    ".join(shlex.join(map(str, words)) for words in arguments)
-    table = found_against_planted(CASE, result.calls)
-    return f"{table}\n\nThe results are in {results}. To make the same calls yourself:\n\n{command}"
+    table = found_against_planted(list(families.planted_in_reads([CASE])), result.calls)
+    return _walk_through("A genome against three normals", table, results, arguments)
+
+
+def _trio(inputs: Path, results: Path, threads: int) -> str:
+    bams = [bam_path(inputs, sample) for sample in families.TRIO]
+    sites, pedigree = inputs / families.SITES, inputs / families.PEDIGREE
+    fasta, track = inputs / FASTA, inputs / MAPPABILITY
+    result = call(
+        bams, snps=sites, pedigree=pedigree, mask=track, reference=fasta, out=results, threads=threads
+    )
+    arguments = [
+        ("seqcna", "call", *bams),
+        ("--snps", sites),
+        ("--pedigree", pedigree),
+        ("--reference", fasta),
+        ("--mappability", track),
+    ]
+    table = found_against_planted(list(families.planted_in_reads()), result.calls, family=True)
+    return _walk_through("A sequenced trio", table, results, arguments)
+
+
+def _arrays(inputs: Path, results: Path, threads: int) -> str:
+    families.write_families(inputs)
+    report, pedigree = inputs / families.REPORT, inputs / families.PEDIGREE
+    result = array(report, pedigree=pedigree, out=results, threads=threads)
+    arguments = [("seqcna", "array", report), ("--pedigree", pedigree)]
+    table = found_against_planted(list(families.planted_on_arrays()), result.calls, family=True)
+    return _walk_through("A trio in a batch of SNP arrays", table, results, arguments)
+
+
+def _walk_through(title: str, table: str, results: Path, arguments: Sequence[Sequence[object]]) -> str:
+    rerun = results.with_name(results.name.replace("results", "rerun"))
+    command = " \\\n    ".join(shlex.join(map(str, words)) for words in (*arguments, ("-o", rerun)))
+    return (
+        f"{title}\n\n{table}\n\nThe results are in {results}. To make the same calls yourself:\n\n{command}"
+    )

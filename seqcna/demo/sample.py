@@ -1,7 +1,7 @@
 """A simulated sample: a mixture of haplotypes that carry gains and losses."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from seqcna.model import canonical
 class Event:
     """A deletion (`change` -1) or tandem copies (`change` 1 or more) on each of the given homologs.
 
+    A `change` of 0 is a copy-neutral LOH: the homolog takes the other's alleles.
     Without `junctions` only the depth changes, as when the breakpoints lie where no read can be placed.
     """
 
@@ -26,14 +27,14 @@ class Event:
     junctions: bool = True
 
     def __post_init__(self) -> None:
-        if not (0 <= self.start < self.end and (self.change == -1 or self.change > 0)):
-            raise ValueError(f"{self} needs 0 <= start < end, and a change of -1 or at least 1")
+        if not (0 <= self.start < self.end and self.change >= -1):
+            raise ValueError(f"{self} needs 0 <= start < end, and a change of at least -1")
         if not 0 < self.cell_fraction <= 1:
             raise ValueError(f"{self} needs a cell fraction above 0 and at most 1")
 
     @property
     def type(self) -> str:
-        return "gain" if self.change > 0 else "loss"
+        return "gain" if self.change > 0 else "loss" if self.change else "cnloh"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Haplotype:
         """Rows of (start, end): the reference intervals that spell this haplotype, in its own order."""
         edges = [0]
         for event in self.events:
-            if event.junctions:
+            if event.junctions and event.change:
                 edges += [event.end, event.start] * event.change or [event.start, event.end]
         pieces = np.array([*edges, length]).reshape(-1, 2)
         pieces = pieces[pieces[:, 0] < pieces[:, 1]]
@@ -60,13 +61,17 @@ class Haplotype:
 
 @dataclass(frozen=True)
 class Sample:
-    """`depth` is the coverage of two copies. The library's yield peaks at the GC share `best_gc`."""
+    """`depth` is the coverage of two copies. The library's yield peaks at the GC share `best_gc`.
+
+    `snps` gives each contig's SNP positions, and the bases there as one row for each homolog.
+    """
 
     name: str
     events: Sequence[Event] = ()
     male: bool = False
     depth: float = 30
     best_gc: float = 0.45
+    snps: Mapping[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, repr=False, compare=False)
 
     def normal_copies(self, chrom: str) -> int:
         return {"X": 2 - self.male, "Y": int(self.male)}.get(canonical(chrom), 2)
@@ -74,6 +79,19 @@ class Sample:
     def copy_number(self, event: Event) -> float:
         """Mean copies per cell in an event that overlaps no other."""
         return self.normal_copies(event.chrom) + event.change * len(event.homologs) * event.cell_fraction
+
+    def bases(self, reference: Reference, haplotype: Haplotype) -> np.ndarray:
+        """The reference contig with the haplotype's alleles."""
+        bases = reference.bases[haplotype.chrom].copy()
+        if haplotype.chrom in self.snps:
+            positions, alleles = self.snps[haplotype.chrom]
+            own = alleles[haplotype.homolog]
+            for event in haplotype.events:
+                if event.type == "cnloh":
+                    inside = (event.start <= positions) & (positions < event.end)
+                    own = np.where(inside, alleles[1 - haplotype.homolog], own)
+            bases[positions] = own
+        return bases
 
     def require_fit(self, reference: Reference) -> None:
         for event in self.events:

@@ -36,7 +36,7 @@ def sequence(reference: Reference, sample: Sample, chrom: str, rng: np.random.Ge
         if np.diff(pieces).sum() <= LONGEST_FRAGMENT:
             continue
         origin = np.concatenate([np.arange(start, end, dtype=np.int32) for start, end in pieces])
-        bases = reference.bases[chrom][origin]
+        bases = sample.bases(reference, haplotype)[origin]
         starts = _read_starts(bases, origin, haplotype, sample, rng)
         reads = _placed(starts, origin, np.cumsum(np.diff(pieces)))
         reads["bases"] = sliding_window_view(bases, READ_LENGTH)[starts]

@@ -23,11 +23,26 @@ def test_demo_finds_what_was_planted_and_nothing_else(demo):
     assert calls["copy_number"].tolist() == pytest.approx(truth["copy_number"].tolist(), abs=0.5)
 
 
-def test_the_printed_command_makes_the_same_calls(demo):
+@pytest.mark.parametrize(("part", "events"), [(1, 5), (2, 4)])
+def test_trios_come_out_with_their_parents(demo, part, events):
+    text = demo[1].split("\n\n\n")[part]
+    assert f"Found {events} of {events} planted events; other calls: 0." in text
+    planted, found = (
+        [line.split() for line in text.splitlines() if line.startswith(start) and "child" in line]
+        for start in ("planted", "  found")
+    )
+    assert [row[5:7] for row in found] == [row[5:7] for row in planted]
+
+
+@pytest.mark.parametrize(("part", "prefix"), enumerate(["", "trio-", "array-"]))
+def test_the_printed_command_makes_the_same_calls(demo, part, prefix):
     out, text = demo
-    program, *arguments = shlex.split(text.split("\n\n")[-1].replace("\\\n", ""))
+    command = text.split("\n\n\n")[part].split("\n\n")[-1]
+    program, *arguments = shlex.split(command.replace("\\\n", ""))
     subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True)
-    assert (out / "rerun" / "calls.tsv").read_text() == (out / "results" / "calls.tsv").read_text()
+    assert (out / f"{prefix}rerun" / "calls.tsv").read_text() == (
+        out / f"{prefix}results" / "calls.tsv"
+    ).read_text()
 
 
 def test_a_second_run_gives_the_same_text(demo):
