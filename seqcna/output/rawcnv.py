@@ -12,7 +12,7 @@ _BLANK = re.compile(r"[\s\x00-\x1f]")
 
 
 def append_rawcnv(path: Path, calls: Segments, markers: Markers) -> None:
-    """The format knows only whole copies at markers, so it gets the gains and losses that round to a change."""
+    """The format knows only whole copies at markers, so it gets the calls that round to a change."""
     with open_text(path, append=True) as lines:
         for call in sorted(calls, key=lambda row: markers.between(row.chrom, row.start, row.end).start):
             rows = markers.between(call.chrom, call.start, call.end)

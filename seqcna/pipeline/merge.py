@@ -33,7 +33,8 @@ def merge(calls: Mapping[str, Segments], alleles: Alleles | None) -> Segments:
         contigs: dict[str, list[Segment]] = {}
         for row in rows:
             contigs.setdefault(canonical(row.chrom), []).append(row)
-        order = list(dict.fromkeys(name for row in rows for name in row.detector.split(",")))
+        labels = sorted((row.detector.split(",") for row in rows), key=lambda names: names[0] != "depth")
+        order = list(dict.fromkeys(name for names in labels for name in names))
         rows = []
         for own in contigs.values():
             own = [replace(row, chrom=own[0].chrom) for row in own]
@@ -61,7 +62,7 @@ def _row(event: Event, order: Sequence[str], alleles: Alleles | None) -> Segment
     notes = dict.fromkeys(call.note for call in calls if call.note and call.type == row.type)
     return replace(
         row,
-        detector=",".join(sorted(names, key=lambda name: (name != "depth", order.index(name)))),
+        detector=",".join(sorted(names, key=order.index)),
         note="; ".join(notes),
         **{
             name: next((value for call in calls if not math.isnan(value := getattr(call, name))), math.nan)

@@ -1,6 +1,7 @@
 """Which calls of different detectors are one event, and how far that event reaches."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -63,7 +64,7 @@ def continues(call: Segment, start: int, end: int, alleles: Alleles | None) -> b
 
 @dataclass
 class Event:
-    """`calls` begin with the longest. `fragments` lend only their detector's name."""
+    """`calls` begin with the longest. `fragments` lend only their detector's name and the origin."""
 
     calls: list[Segment]
     fragments: list[Segment] = field(default_factory=list)
@@ -80,7 +81,7 @@ def events(calls: Sequence[Segment], alleles: Alleles | None) -> list[Event]:
         if not any(_join(host, call, alleles) for host in hosts):
             starts[len(found)], ends[len(found)] = call.start, call.end
             found.append(Event([call]))
-    return [part for event in found for part in _apart(event)]
+    return [part for event in found for part in _apart(_without_minor(event, alleles))]
 
 
 def _join(event: Event, call: Segment, alleles: Alleles | None) -> bool:
@@ -147,6 +148,21 @@ def _differs(host: Segment, call: Segment, alleles: Alleles | None) -> bool:
     if is_whole(call) and abs(call.copy_number - copies) > 1 - DISTINCT_COPIES and step > 2 * DISTINCT_COPIES:
         return True
     return call.baf_shift > max(2 * host.baf_shift, host.baf_shift + DISTINCT_SHIFT)
+
+
+def _without_minor(event: Event, alleles: Alleles | None) -> Event:
+    """A detector that saw a small part of an event must not speak for all of it. Depth may, from an arm."""
+    host = event.calls[0]
+    seen: Counter[str] = Counter()
+    for call in event.calls:
+        seen[source(call)] += call.length
+    result = Event([], event.fragments)
+    for call in event.calls:
+        enough = min(SAME_PLACE * host.length, LARGE if source(call) == "depth" else math.inf)
+        reaches_out = call.start < host.start or call.end > host.end
+        major = seen[source(call)] >= enough or _is_core(host, call, alleles)
+        (result.calls if major or (reaches_out and not is_whole(call)) else result.fragments).append(call)
+    return result
 
 
 def _apart(event: Event) -> list[Event]:

@@ -17,7 +17,7 @@ def files(tmp_path):
 
 
 def test_counts_autosomal_hmm_losses_and_gains(files, capsys, caplog):
-    counted = [("=c", "1", "loss", 7, "cbs,hmm"), ("f", "2", "gain", 60, "hmm")]
+    counted = [("=c", "1", "loss", 7, "hmm"), ("f", "2", "gain", 60, "hmm")]
     ignored = [
         ("=c", "1", "loss", 7, "hmm-joint"),
         ("m", "chrX", "loss", 7, "hmm"),
@@ -39,6 +39,12 @@ def test_family_modes_alone_are_refused_unless_hmm_has_its_own_table(files):
     (own := files[0].parent / "detectors").mkdir()
     write_table(own / "hmm.tsv", HEADER, [("quiet", "1", "loss", 3, "hmm")])
     assert burden(*files)["1-4"].child_calls == burden(own / "hmm.tsv", files[1])["all"].child_calls == 1
+
+
+def test_merged_calls_alone_are_refused(files):
+    write_table(files[0], HEADER, [("f", "1", "loss", 7, "hmm"), ("=c", "1", "loss", 9, "hmm,pod")])
+    with pytest.raises(InputError, match=r"merged calls.*detectors/hmm\.tsv"):
+        burden(*files)
 
 
 def test_pedigree_of_other_people_is_refused(files):
