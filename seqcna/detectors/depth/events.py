@@ -12,10 +12,10 @@ from seqcna.detectors.depth.junctions import Junction
 from seqcna.detectors.depth.noise import Noise, log_likelihood_ratio
 
 # The prior: how often events occur, how long they are, and at what level.
-EVENTS_PER_BASE = 1 / 2e6
+EVENTS_PER_BASE = 1 / 3e6
 TYPICAL_LENGTH = 2000  # bases; the density of lengths falls as (length + this)^-1.5
 WHOLE_COPY_LEVELS = {MIN_RATIO: 0.1, 0.5: 0.3, 1.5: 0.25, 2.0: 0.05}
-PRIOR_EVENTS, MAX_ENRICHMENT, SURE_LOG_ODDS = 3, 10, 3
+PRIOR_EVENTS, MAX_ENRICHMENT, SURE_LOG_ODDS = 2, 15, 3
 MOSAIC_SHARE, AMPLIFIED_SHARE = 0.27, 0.03
 
 
