@@ -64,11 +64,14 @@ def _row(event: Event, order: Sequence[str], alleles: Alleles | None) -> Segment
         row,
         detector=",".join(sorted(names, key=order.index)),
         note="; ".join(notes),
-        **{
-            name: next((value for call in calls if not math.isnan(value := getattr(call, name))), math.nan)
-            for name in ("phase_concordance", "haplotype1_copies", "haplotype2_copies")
-        },
+        phase_concordance=_first_known(call.phase_concordance for call in calls),
+        haplotype1_copies=_first_known(call.haplotype1_copies for call in calls),
+        haplotype2_copies=_first_known(call.haplotype2_copies for call in calls),
     )
+
+
+def _first_known(values: Iterable[float]) -> float:
+    return next((value for value in values if not math.isnan(value)), math.nan)
 
 
 def _ranked(calls: Sequence[Segment], alleles: Alleles | None) -> list[Segment]:
