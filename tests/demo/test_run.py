@@ -34,7 +34,7 @@ def test_trios_come_out_with_their_parents(demo, part, events):
     assert [row[5:7] for row in found] == [row[5:7] for row in planted]
 
 
-@pytest.mark.parametrize(("part", "prefix"), enumerate(["", "trio-", "array-"]))
+@pytest.mark.parametrize(("part", "prefix"), [(0, ""), (1, "trio-"), (2, "array-")])
 def test_the_printed_command_makes_the_same_calls(demo, part, prefix):
     out, text = demo
     command = text.split("\n\n\n")[part].split("\n\n")[-1]
