@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import seqcna
+from seqcna.demo.families import planted_in_reads
 from seqcna.demo.inputs import CASE, write_inputs
 from seqcna.demo.table import matches
 from seqcna.model import Segment
@@ -14,7 +15,12 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def found(calls):
-    return {(event.chrom, event.start) for event in CASE.events for call in calls if matches(event, call)}
+    return {
+        (event.chrom, event.start)
+        for event in planted_in_reads([CASE])
+        for call in calls
+        if matches(event, call)
+    }
 
 
 def test_custom_mask_removes_the_masked_calls_and_no_others(tmp_path):
