@@ -108,6 +108,8 @@ def _likelihoods(
             near = width / (width + (x - away) * (x - away))
             folded = width / (width + (x + away) * (x + away))
             far = width / (width + (one - away - x) * (one - away - x))
+            # Both bands are folded, or any shift would fit homozygotes better than none where noise is wide.
+            back = width / (width + (one - away + x) * (one - away + x))
             density = major[i] * (one - minor[i]) * (near * near * near + folded * folded * folded)
-            density += minor[i] * (one - major[i]) * far * far * far
+            density += minor[i] * (one - major[i]) * (far * far * far + back * back * back)
             row[i] = (fixed[i] + peak * density / np.sqrt(variance)) * present[i] + (one - present[i])
