@@ -4,6 +4,7 @@ from seqcna.model.alleles import NO_CALL, Alleles, Cohort
 from seqcna.model.counts import BIN_SIZE, Counts, Library, ReadFilters
 from seqcna.model.depth import Depth
 from seqcna.model.errors import InputError, UsageError
+from seqcna.model.evidence import Evidence
 from seqcna.model.genome import Genome, Region, canonical
 from seqcna.model.markers import Markers, Sex
 from seqcna.model.mask import Mask
@@ -21,6 +22,7 @@ __all__ = [
     "Counts",
     "Depth",
     "Detection",
+    "Evidence",
     "Genome",
     "InputError",
     "Library",

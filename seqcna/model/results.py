@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from seqcna.model.evidence import Evidence
 from seqcna.model.genome import Genome
 from seqcna.model.markers import Markers
 from seqcna.model.mask import Mask
@@ -51,3 +52,4 @@ class SampleResult:
     failure: str = ""
     markers: Markers | None = field(default=None, repr=False)
     detections: Mapping[str, Detection] = field(default_factory=dict, repr=False)  # each detector's own calls
+    evidence: Evidence | None = field(default=None, repr=False)
