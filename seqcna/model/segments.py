@@ -43,6 +43,9 @@ class Segment:
     haplotype1_copies: float = nan  # HaplotypeCN's: mean copies per cell of each phased haplotype
     haplotype2_copies: float = nan
     note: str = ""
+    cytoband: str = ""  # such as 1q21.1q21.2
+    iscn: str = ""
+    genes: str = ""  # comma-separated, in order of position
     filter: str = ""  # why a candidate was dropped; empty for a call
 
     def __post_init__(self) -> None:
