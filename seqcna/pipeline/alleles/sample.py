@@ -10,6 +10,7 @@ from seqcna.detectors.partition import partition
 from seqcna.model import Alleles, Detection, Genome, Mask, SampleResult, Segment, Segments, Track, canonical
 from seqcna.pipeline.alleles.detectors import DETECTORS, Withheld
 from seqcna.pipeline.alleles.study import Study
+from seqcna.pipeline.evidence import with_alleles
 from seqcna.pipeline.merge import merge
 from seqcna.support.arrays import quotient
 
@@ -57,6 +58,7 @@ def analyse(
         qc={**result.qc, **qc, **result.qc},  # depth's columns come first, and keep their values
         markers=alleles.markers,
         detections=detections,
+        evidence=with_alleles(result.evidence, alleles, parents, detections),
     )
 
 

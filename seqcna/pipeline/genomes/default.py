@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.depth.baseline import fit_baseline
+from seqcna.depth.baseline import Baseline, fit_baseline
 from seqcna.depth.carriers import against_normals
 from seqcna.depth.pool import Pool
 from seqcna.depth.territory import Territory
@@ -16,6 +16,7 @@ from seqcna.detectors.depth.junctions import cluster_junctions
 from seqcna.detectors.depth.search import Findings, search
 from seqcna.detectors.partition import partition
 from seqcna.model import Counts, Depth, Mask, SampleResult, Segment, Segments, Sex, canonical
+from seqcna.pipeline.evidence import Signal, depth_evidence
 from seqcna.pipeline.genomes.profile import Profile
 from seqcna.pipeline.genomes.summary import Piece, flagged_bases, sample_qc, track
 
@@ -27,6 +28,7 @@ def call_default(
 ) -> tuple[SampleResult, Profile]:
     baseline = fit_baseline(counts, territory, pool, sex)
     stretches, copies = [part.stretch for part in baseline.parts], baseline.copies
+    signal = depth_evidence(counts, _signals(baseline), baseline.factor, pool is not None)
     depths = [part.weighted(baseline.factor) for part in baseline.parts]
     fragment_length = baseline.fragment_length
     del baseline
@@ -67,7 +69,13 @@ def call_default(
     result = SampleResult(
         counts.sample, territory.genome, calls, rejected, Segments(segments), qc, log2, callable_bases
     )
-    return result, Profile(depths, copies, noise)
+    return replace(result, evidence=signal), Profile(depths, copies, noise)
+
+
+def _signals(baseline: Baseline) -> Iterator[Signal]:
+    level = np.float32(baseline.copies.level)
+    for part in baseline.parts:
+        yield Signal(part.stretch, part.observed / level, part.expected / level, part.weight)
 
 
 def _log2(depth: Depth) -> Piece:

@@ -17,6 +17,7 @@ from seqcna.detectors.published_depth import (
 )
 from seqcna.model import Counts, InputError, Mask, Region, SampleResult, Segment, Segments, Sex
 from seqcna.model.depth import block_sums
+from seqcna.pipeline.evidence import Signal, depth_evidence
 from seqcna.pipeline.genomes.inputs import Setup
 from seqcna.pipeline.genomes.summary import flagged_bases, sample_qc, track
 from seqcna.support.threads import ordered_map
@@ -41,9 +42,11 @@ def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex
     copies, control_copies = _copies(case, setup, sex), []
     coarse_size = -(-COARSE_SIZE // territory.bin_size) * territory.bin_size
     outcomes: dict[Region, list[_Outcome]] = {}
+    normals = {part.stretch.region: np.zeros_like(part.observed) for part in case}
     for control in controls:
         others = read_coverage(control, territory, has_normals=True)
         control_copies.append(_copies(others, setup, None))
+        _add_control(normals, others, control_copies[-1].level * len(controls))
         comparisons = _comparisons(counts.sample, case, others, coarse_size)
         for outcome in ordered_map(lambda each: _compare(each, setup), comparisons, setup.threads):
             outcomes.setdefault(outcome.region, []).append(outcome)
@@ -68,7 +71,22 @@ def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex
         "bin_size": coarse_size,
     }
     rows = Segments(calls), Segments(rejected), Segments(segments)
-    return SampleResult(counts.sample, territory.genome, *rows, qc, log2, callable_bases)
+    evidence = depth_evidence(counts, _signals(case, copies.level, normals), 1, has_normals=True)
+    return SampleResult(counts.sample, territory.genome, *rows, qc, log2, callable_bases, evidence=evidence)
+
+
+def _add_control(normals: dict[Region, np.ndarray], control: list[Coverage], level: float) -> None:
+    """Bins that any control lacks become NaN."""
+    parts = {part.stretch.region: part for part in control}
+    for region, total in normals.items():
+        part = parts.get(region)
+        total += np.where(part.usable, part.observed / np.float32(level), np.nan) if part else np.nan
+
+
+def _signals(case: list[Coverage], level: float, normals: dict[Region, np.ndarray]) -> Iterator[Signal]:
+    for part in case:
+        mean = normals.pop(part.stretch.region)
+        yield Signal(part.stretch, part.observed / np.float32(level), mean, part.usable & np.isfinite(mean))
 
 
 def _copies(coverages: list[Coverage], setup: Setup, sex: Sex | None) -> Copies:
