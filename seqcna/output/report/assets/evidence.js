@@ -1,0 +1,123 @@
+const SIDE_COLOURS = [GREY, BLUE, ORANGE];
+const AXIS_ROOM = 36; // pixels under the last panel
+
+function median(values) {
+  const sorted = values.filter((value) => !Number.isNaN(value)).sort();
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+function runningMedian(values, half) {
+  return values.map((value, index) =>
+    Number.isNaN(value) ? NaN : median(values.subarray(Math.max(index - half, 0), index + half + 1)),
+  );
+}
+
+/** A range of log2 that holds all but outliers. */
+function log2Range(values) {
+  const sorted = values.filter(Number.isFinite).sort(), tail = Math.floor(sorted.length / 200);
+  const low = Math.min(sorted[tail] ?? 0, -0.8), high = Math.max(sorted.at(-1 - tail) ?? 0, 0.8);
+  return [Math.floor(2 * low) / 2, Math.ceil(2 * high) / 2];
+}
+
+function drawDepth(parent, panel, call, depth, hasNormals) {
+  const at = (index) => depth.first + (index + 0.5) * depth.step;
+  const [own, normals] = [depth.case, depth.normals].map(decode);
+  const baseline = hasNormals ? "normals" : "expected (no normals)";
+  const title = `Depth in bins of ${formatLength(depth.step)}`;
+  const copies = panel(parent, { title, label: "Copies", y: depth.case.slice(0, 2), height: 120 }).yAxis();
+  copies.line(normals, at, GREY, 1.4);
+  copies.points(own, at, BLUE, 3);
+
+  const log2 = own.map((value, index) => (normals[index] ? Math.max(Math.log2(value / normals[index]), -4) : NaN));
+  const half = Math.min(Math.max(Math.round((call.end - call.start) / depth.step / 4), 1), 15);
+  const ratio = panel(parent, { label: "log2 ratio", y: log2Range(log2), height: 110 }).yAxis();
+  ratio.points(log2, at, `${BLUE}99`, 3);
+  ratio.line(runningMedian(log2, half), at, RED);
+
+  const mappability = panel(parent, { label: "Mappability", height: 52 });
+  decode(depth.mappability).forEach((value, index) => {
+    const top = mappability.y(value);
+    mappability.band(at(index - 0.5), at(index + 0.6), "#8fd3bf", top, mappability.bottom - top);
+  });
+  mappability.yAxis(1);
+
+  const drawn = depth.junctions.length < depth.fragments ? `, ${depth.junctions.length} drawn` : "";
+  const heading = `Split or discordant: ${counted(depth.fragments, "fragment")} with an end in view${drawn}`;
+  const junctions = panel(parent, { title: heading, label: "Junctions", height: 44, bottom: AXIS_ROOM });
+  for (const [start, end] of depth.junctions) junctions.arc(start, end, `${PINK}aa`);
+  junctions.xAxis(call.chrom);
+  const smooth = `running median of ${2 * half + 1} bins`;
+  parent.append(legend([["case", BLUE], [baseline, GREY], [smooth, RED], ["junction reads", PINK]]));
+}
+
+function drawAlleles(parent, panel, call, names, sides) {
+  const { start, end, alleles } = call.picture, raw = new DataView(bytes(alleles.places).buffer);
+  const places = Array.from({ length: raw.byteLength / 2 }, (_, index) => raw.getUint16(2 * index, true));
+  const at = (index) => start + (((places[index] >> 2) + 0.5) / 2 ** 14) * (end - start);
+  const trend = (plot, series, colour, width) => {
+    const means = decode(series);
+    plot.line(means, (index) => start + ((index + 0.5) / means.length) * (end - start), colour, width);
+  };
+  const y = log2Range(Float32Array.from(alleles.people.flatMap((person) => [...decode(person.log2)])));
+  const family = element("div", { className: "family" }), size = places.length < 200 ? 3.4 : 2.2;
+  const boxes = alleles.people.map((_, index) => (index ? family.appendChild(element("div")) : parent));
+  alleles.people.forEach((person, index) => {
+    if (index === 1) parent.append(family);
+    const log2 = panel(boxes[index], { title: names[index], label: "LRR", y, height: index ? 70 : 110 }).yAxis();
+    log2.points(decode(person.log2), at, "#59626d99", size);
+    trend(log2, person.trend, RED);
+    const baf = panel(boxes[index], { label: "BAF", height: index ? 90 : 160, bottom: AXIS_ROOM }).yAxis(index ? 2 : 5);
+    const values = decode(person.baf);
+    SIDE_COLOURS.forEach((colour, side) => {
+      baf.points(values.map((value, marker) => ((places[marker] & 3) === side ? value : NaN)), at, `${colour}c0`, size);
+    });
+    if (!index) {
+      alleles.trends.forEach((series) => trend(baf, series, "white", 4));
+      alleles.trends.forEach((series, side) => trend(baf, series, SIDE_COLOURS[side + 1], 2));
+    }
+    baf.xAxis(call.chrom);
+  });
+  const used = sides.map((label, side) => [side ? label : "other markers", SIDE_COLOURS[side]]);
+  const shown = `${formatValue(places.length)} of ${counted(alleles.markers, "marker")} in view are drawn.`;
+  parent.append(
+    legend([...used.filter((_, side) => places.some((place) => (place & 3) === side)), ["mean LRR", RED]]),
+    note(`${shown} Lines are means of all markers. The call is shaded.`),
+  );
+}
+
+function plotCommand(sample, call) {
+  const quoted = (text) => (/^[\w.:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+  const flank = Math.ceil((call.end - call.start) / 2);
+  const { start, end } = call.picture ?? { start: Math.max(call.start - flank, 0), end: call.end + flank };
+  return `seqcna plot . --sample ${quoted(sample)} --region ${quoted(`${call.chrom}:${start + 1}-${end}`)} -o call.png`;
+}
+
+function drawEvidence(target, call, sample, data) {
+  const facts = [
+    call.copy_number != null && `${formatValue(call.copy_number)} copies`,
+    call.cell_fraction != null && `in ${Math.round(100 * call.cell_fraction)}% of cells`,
+    call.parent && `the ${call.parent}'s copy`,
+    call.inheritance?.replace("_", " "),
+    call.junction_reads && counted(call.junction_reads, "junction read"),
+    call.detector && `found by ${call.detector}`,
+    call.iscn,
+    call.note,
+  ];
+  const heading = `${formatLength(call.end - call.start)} ${call.type} at ${formatRegion(call)}`;
+  target.style.minHeight = `${target.offsetHeight}px`; // the page must not jump while it is redrawn
+  target.replaceChildren(element("h3", {}, heading), note(facts.filter(Boolean).join(" · ")));
+  const { picture } = call;
+  const panel = (parent, options) => {
+    const plot = new Plot(parent, { ...options, x: [picture.start, picture.end] });
+    plot.band(call.start, call.end, "#f0e44238");
+    return plot;
+  };
+  if (picture?.depth) drawDepth(target, panel, call, picture.depth, data.has_normals);
+  if (picture?.alleles) {
+    drawAlleles(target, panel, call, [sample, ...data.parents.map(([role, name]) => `${role}: ${name}`)], data.sides);
+  }
+  if (call.genes) target.append(note(`Genes: ${call.genes.replaceAll(",", ", ")}`));
+  const lead = picture ? "For a figure, run" : "This call has no picture here. To draw it, run";
+  target.append(note(`${lead} this in the results folder:`), element("code", {}, plotCommand(sample, call)));
+  target.style.minHeight = "";
+}

@@ -1,0 +1,115 @@
+/** Contigs end to end, in equal bins. `layout.contigs` holds [name, first base, bins]. */
+class Layout {
+  constructor({ step, contigs }) {
+    this.step = step;
+    this.size = 0;
+    this.contigs = new Map();
+    for (const [name, start, bins] of contigs) {
+      this.contigs.set(name, { start, bins, offset: this.size });
+      this.size += bins;
+    }
+  }
+
+  /** A call's ends in bins; null on a contig that is not shown. */
+  span(call) {
+    const contig = this.contigs.get(call.chrom);
+    const bin = (base) => contig.offset + Math.min(Math.max((base - contig.start) / this.step, 0), contig.bins);
+    return contig ? [bin(call.start), bin(call.end)] : null;
+  }
+
+  stripe(plot) {
+    [...this.contigs.values()].forEach(({ offset, bins }, index) => {
+      plot.band(offset, offset + bins, index % 2 ? "#eef1f4" : "#fafbfc");
+    });
+    return plot;
+  }
+
+  label(plot) {
+    let free = 0;
+    for (const [name, { offset, bins }] of this.contigs) {
+      const words = name.replace(/^chr(?=.)/, ""), half = plot.pen.measureText(words).width / 2;
+      const middle = plot.x(offset + bins / 2);
+      if (middle - half < free) continue;
+      plot.text(words, middle, plot.bottom + 11, "center");
+      free = middle + half + 3;
+    }
+    if (this.contigs.size > 1) return;
+    const [{ start }] = this.contigs.values();
+    plot.text(formatLength(start), plot.left, plot.bottom + 11, "left");
+    plot.text(formatLength(start + this.size * this.step), plot.right, plot.bottom + 11, "right");
+  }
+}
+
+const LANE = 13; // pixels for each type of call
+
+function drawOverview(parent, overview, calls, selected, select) {
+  parent.replaceChildren();
+  const layout = new Layout(overview), x = [0, layout.size];
+  const log2 = layout.stripe(new Plot(parent, { label: "log2 ratio", x, y: overview.log2.slice(0, 2), height: 150 })).yAxis(7);
+  log2.points(decode(overview.log2), (index) => index + 0.5, "#39424d99", 1.8);
+  if (overview.baf) {
+    const baf = layout.stripe(new Plot(parent, { label: "BAF", x, height: 110 })).yAxis(2), values = decode(overview.baf);
+    baf.points(values, (index) => ((index + 0.5) * layout.size) / values.length, "#39424d55", 1.4);
+  }
+  const placed = calls.filter((call) => layout.span(call));
+  const types = Object.keys(TYPE_COLOURS).filter((type) => placed.some((call) => call.type === type));
+  const height = LANE * Math.max(types.length, 2);
+  const lanes = layout.stripe(new Plot(parent, { label: "Calls", x, height, bottom: 20 }));
+  const laneTop = (call) => lanes.top + LANE * types.indexOf(call.type);
+  for (const call of placed) {
+    const span = layout.span(call), colour = TYPE_COLOURS[call.type];
+    lanes.band(...span, colour, laneTop(call) + 2, LANE - 3);
+    if (call.log2 != null && span[1] - span[0] >= 5) log2.band(...span, colour, log2.y(call.log2) - 1, 2.5);
+  }
+  if (placed.includes(selected)) {
+    for (const plot of [log2, lanes]) plot.band(...layout.span(selected).map((bin, end) => bin + (end ? 3 : -3)), "#f0e44270");
+  }
+  layout.label(lanes);
+  lanes.canvas.className = "clickable";
+  lanes.canvas.onclick = ({ offsetX, offsetY }) => {
+    const distance = (call) => {
+      const [left, right] = layout.span(call).map((bin) => lanes.x(bin));
+      return Math.max(left - offsetX, offsetX - right, 0) + Math.abs(laneTop(call) + LANE / 2 - offsetY);
+    };
+    if (placed.length) select(placed.reduce((best, call) => (distance(call) < distance(best) ? call : best)));
+  };
+  parent.append(legend(types.map((type) => [type, TYPE_COLOURS[type]])));
+}
+
+const HEAT_LIMIT = 0.5; // the log2 ratio of full colour
+
+function heatColour(value) {
+  if (Number.isNaN(value)) return "#e3e6ea";
+  const strength = Math.min(Math.abs(value) / HEAT_LIMIT, 1), full = value < 0 ? [0, 114, 178] : [213, 94, 0];
+  return `rgb(${full.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
+}
+
+function drawHeatMap(parent, shape, samples, open) {
+  parent.replaceChildren();
+  const layout = new Layout(shape), row = Math.min(Math.max(700 / samples.length, 0.5), 24), named = row >= 11;
+  const frame = { label: named ? "" : "Samples", left: named ? 130 : 56, bottom: 20 };
+  const plot = new Plot(parent, { ...frame, x: [0, layout.size], height: row * samples.length });
+  const types = new Set();
+  samples.forEach((sample, index) => {
+    const top = plot.top + index * row, height = named ? row - 1 : row;
+    if (named) plot.text(sample.sample.replace(/^(.{17}).{2,}$/su, "$1…"), plot.left - 6, top + row / 2, "right", 122);
+    if (!sample.heat) return plot.band(0, layout.size, heatColour(NaN), top, height);
+    decode(sample.heat).forEach((value, bin) => plot.band(bin, Math.min(bin + 1.5, layout.size), heatColour(value), top, height));
+    for (const [type, start, end] of sample.large) {
+      plot.band(start, end, TYPE_COLOURS[type], top + height * 0.75, height * 0.25);
+      types.add(type);
+    }
+  });
+  for (const { offset } of layout.contigs.values()) plot.band(offset, offset, "#00000040");
+  layout.label(plot);
+  const under = (event) => samples[Math.floor((event.offsetY - plot.top) / row)];
+  Object.assign(plot.canvas, {
+    className: "clickable",
+    ariaLabel: "Heat map of log2 ratio, samples by genome",
+    onclick: (event) => under(event) && open(under(event)),
+    onmousemove: (event) => (plot.canvas.title = under(event)?.sample ?? ""),
+  });
+  const scale = [-1, -0.5, 0, 0.5, 1].map((share) => [`log2 ${share * HEAT_LIMIT}`, heatColour(share * HEAT_LIMIT)]);
+  const calls = [...types].sort().map((type) => [`${type} call`, TYPE_COLOURS[type]]);
+  parent.append(legend([...scale.filter((_, index) => index !== 2), ["no data", heatColour(NaN)], ...calls]));
+}

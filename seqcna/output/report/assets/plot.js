@@ -1,0 +1,94 @@
+/** Round numbers between two bounds, at most about `count` of them. */
+function ticks(low, high, count) {
+  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999);
+  const first = Math.ceil(low / step - 1e-9), last = Math.floor(high / step + 1e-9);
+  return Array.from({ length: last - first + 1 }, (_, index) => Number(((first + index) * step).toPrecision(12)));
+}
+
+/** One panel on its own canvas, as wide as its parent. Values beyond the y range are drawn at its edge. */
+class Plot {
+  constructor(parent, { label, title = "", x, y = [0, 1], height, bottom = 6, left = 56 }) {
+    const width = Math.max(parent.clientWidth, 200), ratio = window.devicePixelRatio;
+    const top = title ? 20 : 6, total = top + height + bottom;
+    this.canvas = element("canvas", { width: width * ratio, height: total * ratio, role: "img" });
+    this.canvas.ariaLabel = `${title} ${label}`.trim();
+    parent.append(this.canvas);
+    Object.assign(this, { left, top, right: width - 8, bottom: top + height, xRange: x, yRange: y });
+    this.pen = this.canvas.getContext("2d");
+    this.pen.scale(ratio, ratio);
+    this.pen.font = "11px system-ui, sans-serif";
+    this.pen.textBaseline = "middle";
+    this.text(title, left, 11, "left", this.right - left);
+    this.pen.save();
+    this.pen.translate(9, top + height / 2);
+    this.pen.rotate(-Math.PI / 2);
+    this.text(label, 0, 0, "center");
+    this.pen.restore();
+  }
+
+  x(value) {
+    const [low, high] = this.xRange;
+    return this.left + Math.min(Math.max((value - low) / (high - low), 0), 1) * (this.right - this.left);
+  }
+
+  y(value) {
+    const [low, high] = this.yRange;
+    return this.bottom - Math.min(Math.max((value - low) / (high - low), 0), 1) * (this.bottom - this.top);
+  }
+
+  text(words, x, y, align, maxWidth) {
+    Object.assign(this.pen, { fillStyle: INK, textAlign: align });
+    this.pen.fillText(words, x, y, maxWidth);
+  }
+
+  /** A rectangle from `start` to `end` that stays visible however short it is. */
+  band(start, end, colour, top = this.top, height = this.bottom - this.top) {
+    this.pen.fillStyle = colour;
+    this.pen.fillRect(this.x(start), top, Math.max(this.x(end) - this.x(start), 1), height);
+  }
+
+  yAxis(count = 5) {
+    for (const value of ticks(...this.yRange, count)) {
+      this.band(...this.xRange, "#0000001a", Math.round(this.y(value)), 1);
+      this.text(formatValue(value), this.left - 5, this.y(value), "right");
+    }
+    return this;
+  }
+
+  xAxis(chrom) {
+    const [size, unit] = this.xRange[1] - this.xRange[0] >= 1e6 ? [1e6, "Mb"] : [1e3, "kb"];
+    for (const value of ticks(...this.xRange, Math.max((this.right - this.left) / 85, 2))) {
+      this.band(value, value, INK, this.bottom, 4);
+      const words = (value / size).toLocaleString("en-US");
+      this.text(words, this.x(value), this.bottom + 12, this.x(value) > this.right - 20 ? "right" : "center");
+    }
+    this.text(`Position on ${chrom} (${unit})`, (this.left + this.right) / 2, this.bottom + 27, "center");
+  }
+
+  /** `at` gives the position of the value with an index. */
+  points(values, at, colour, size = 2.4) {
+    this.pen.fillStyle = colour;
+    values.forEach((value, index) => {
+      if (!Number.isNaN(value)) this.pen.fillRect(this.x(at(index)) - size / 2, this.y(value) - size / 2, size, size);
+    });
+  }
+
+  line(values, at, colour, width = 1.8) {
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: width, lineJoin: "round" });
+    this.pen.beginPath();
+    values.forEach((value, index) => {
+      const joined = index && !Number.isNaN(values[index - 1]);
+      if (!Number.isNaN(value)) this.pen[joined ? "lineTo" : "moveTo"](this.x(at(index)), this.y(value));
+    });
+    this.pen.stroke();
+  }
+
+  arc(start, end, colour) {
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: 1.5 });
+    this.pen.beginPath();
+    this.pen.moveTo(this.x(start), this.bottom);
+    this.pen.bezierCurveTo(this.x(start), this.top, this.x(end), this.top, this.x(end), this.bottom);
+    this.pen.stroke();
+  }
+}

@@ -1,0 +1,66 @@
+"""The QC measures in plain words, and the warnings that they call for."""
+
+from collections.abc import Iterator
+
+from seqcna.model import SampleResult
+
+_DETECTORS = {
+    "hmm": "copy-number states in this person alone",
+    "hmm-posterior": "copy-number states, weighed again within the trio",
+    "hmm-joint": "copy-number states of the whole trio at once",
+    "pod": "mosaic events and disomies, with their parent of origin",
+    "jloh": "faint allelic imbalance, from phased BAF",
+    "cbs": "steps in LRR and BAF",
+    "haplotypecn": "fractional copies of each haplotype",
+}
+MEANINGS = {
+    "sex": "As the data show it, unless it was stated. Calls on X and Y are relative to this sex.",
+    "x_copies": "Mean copies of X per cell: about 2 in a woman and 1 in a man.",
+    "y_copies": "Mean copies of Y per cell. Well under 1 in a man means that some cells have lost Y.",
+    "log2_noise": "Scatter (SD) of the log2 ratio between neighbouring bins. Lower is better.",
+    "callable_share": "Share of the genome in which a call was possible. Nothing is known about the rest.",
+    "masked": "Whether a mappability track kept repeats from being called.",
+    "layout": "The kind of reads or imported counts.",
+    "fragments_per_kb": "Counted fragments per 1,000 bases. More fragments reveal shorter events.",
+    "reads": "Reads seen in the file.",
+    "read_length": "Typical length of a read, in bases.",
+    "fragment_length": "Typical length of a sequenced fragment, in bases.",
+    "duplicates_marked": "Whether any read is marked as a duplicate. Unmarked duplicates add noise.",
+    "duplicates_share": "Share of reads left out as duplicates.",
+    "unmapped_share": "Share of reads left out as unmapped.",
+    "low_quality_share": "Share of reads left out for low mapping quality, mostly in repeats.",
+    "improper_share": "Share of reads left out as improperly paired.",
+    "normals": "Normal samples that this one was compared with. With none, more bias is left.",
+    "bin_size": "Bases in the finest bin. It grows as depth falls.",
+    "detection_limit": "Length in bases at which depth alone finds half of the one-copy losses.",
+    "markers": "Markers that have a total-copy signal (LRR).",
+    "call_rate": "Share of genotypes called on balanced autosomes. A low rate points to poor DNA.",
+    "lrr_sd": "Scatter (SD) of the total-copy signal. The higher it is, the more short events are missed.",
+    "baf_sd": "Scatter (SD) of BAF at heterozygous markers. The higher it is, the more mosaics are missed.",
+    "dye_bias": "How far heterozygous BAF lay from 0.5 before correction. Near 0 is good.",
+    "waviness": "Slow drift (SD) left in the mean LRR of a megabase. Waves can mimic faint, long events.",
+    "contamination": "Estimated share of DNA from another person, which can mimic mosaic imbalance.",
+    "batch_samples": "Unrelated samples of the batch that were used to correct this one.",
+    "flaw": "Why calls that rest on a faint BAF shift were stopped.",
+    "flags": "Warnings about this sample.",
+    "mendelian_errors": "Share of genotypes that conflict with the parents'. Near 0 in a true family.",
+    "family_problem": "Why the parents' data were not used, such as a swapped or unrelated sample.",
+    "jloh_detection_limit": "Cell fraction at which half of the copy-neutral LOH of 30 Mb is found.",
+    "jloh_tumour_share": "Cell fraction of the largest clone, from its large events.",
+    **{name: f"Outcome of the search for {aim}." for name, aim in _DETECTORS.items()},
+}
+
+
+def warnings(result: SampleResult) -> Iterator[str]:
+    qc = result.qc
+    if result.failure:
+        yield f"Failed, so there are no results: {result.failure}"
+    if flags := qc.get("flags"):
+        yield f"Flagged: {flags}"
+    if problem := qc.get("family_problem"):
+        yield f"Family problem: {problem}"
+    if qc.get("masked") == "no":
+        yield "Unmasked: no mappability track was given, so calls in repeats may be false."
+    for name in _DETECTORS:
+        if str(outcome := qc.get(name)).startswith("withheld"):
+            yield f"Calls of {name} were {outcome}"

@@ -1,0 +1,34 @@
+"""The template, styles, scripts and data joined into one file."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+_SCRIPTS = ("common.js", "plot.js", "table.js", "overview.js", "evidence.js", "page.js")
+
+
+def write_page(path: Path, blocks: Mapping[str, str]) -> None:
+    """`blocks` maps element IDs to the results of `to_json`."""
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    policy = (
+        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    data = "\n".join(
+        f'<script type="application/json" id="{name}">{text}</script>' for name, text in blocks.items()
+    )
+    page = Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
+    path.write_bytes(page.encode())
+
+
+@cache
+def _asset(name: str) -> str:
+    return (files("seqcna.output.report") / "assets" / name).read_text("utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,98 @@
+"""The data of one sample's part of the report, within a budget of bytes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from seqcna.model import SampleResult, Segment
+from seqcna.model.evidence import HAPLOTYPE_SIDES, PARENT_SIDES
+from seqcna.output.report.encoding import cell, series, to_json
+from seqcna.output.report.overview import Layout
+from seqcna.output.report.pictures import Picture, picture
+
+OVERVIEW_BINS = 2400
+MARKERS_PER_BIN = 8  # in the overview's BAF
+MAX_TEXT = 2000  # characters in a cell; a whole chromosome has thousands of genes
+LEAST_POINTS, MOST_POINTS, BYTES_PER_POINT = 150, 900, 8
+_COLUMNS = (
+    *("chrom", "start", "end", "type", "copy_number", "cell_fraction", "quality", "genes", "iscn", "parent"),
+    *("inheritance", "log2", "baf_shift", "n_markers", "junction_reads", "detector", "note"),
+)
+
+
+def sample_data(result: SampleResult, budget: int) -> str:
+    """JSON. Where the budget is short, the calls of highest quality come first."""
+    calls = result.calls.sorted(result.genome.lengths).rows
+    rows = [_row(call) for call in calls]
+    listed = _best_that_fit(calls, rows, budget // 2)
+    calls, rows = tuple(calls[index] for index in listed), [rows[index] for index in listed]
+    evidence = result.evidence
+    data = {
+        "overview": _overview(result),
+        "columns": _COLUMNS,
+        "rows": rows,
+        "parents": list(evidence.parents.items()) if evidence else [],
+        "sides": PARENT_SIDES if evidence and evidence.parents else HAPLOTYPE_SIDES,
+        "has_normals": bool(evidence and evidence.has_normals),
+    }
+    pictures = _pictures(result, calls, budget - len(to_json(data)) - len("null,") * len(calls))
+    notes = []
+    if unlisted := len(result.calls) - len(calls):
+        notes.append(f"To keep this page small, {unlisted:,} calls of low quality are only in calls.tsv.")
+    if undrawn := pictures.count(None):
+        notes.append(
+            f"{undrawn:,} of {len(calls):,} calls have no picture here; the Picture column marks them. "
+            "Select one for the seqcna plot command that draws it."
+        )
+    return to_json({**data, "pictures": pictures, "notes": notes})
+
+
+def _row(call: Segment) -> list[object]:
+    values = (cell(getattr(call, name, None)) for name in _COLUMNS)
+    return [
+        f"{value[:MAX_TEXT]}… (the rest is in calls.tsv)"
+        if isinstance(value, str) and len(value) > MAX_TEXT
+        else value
+        for value in values
+    ]
+
+
+def _pictures(result: SampleResult, calls: Sequence[Segment], budget: int) -> list[Picture | None]:
+    if result.evidence is None or not calls:
+        return [None] * len(calls)
+    points = min(max(budget // (len(calls) * BYTES_PER_POINT), LEAST_POINTS), MOST_POINTS)
+    pictures = [picture(result.evidence, result.genome, call, points) for call in calls]
+    kept = set(_best_that_fit(calls, pictures, budget))
+    return [each if each and index in kept else None for index, each in enumerate(pictures)]
+
+
+def _best_that_fit(calls: Sequence[Segment], items: Sequence[object], budget: int) -> list[int]:
+    """The indices, in order, of the best calls whose items together fit the budget."""
+    order = np.argsort(
+        [math.inf if math.isnan(call.quality) else -call.quality for call in calls], kind="stable"
+    )
+    sizes = np.cumsum([len(to_json(items[index])) + 1 for index in order])
+    return sorted(order[sizes <= budget].tolist())
+
+
+def _overview(result: SampleResult) -> dict[str, object] | None:
+    if (layout := Layout.of(result, OVERVIEW_BINS)) is None:
+        return None
+    baf = np.concatenate([_sampled_baf(result, layout.step, *contig) for contig in layout.contigs])
+    return {
+        **vars(layout),
+        "log2": series(layout.log2(result), -1.5, 1.5),
+        "baf": series(baf, 0, 1) if np.isfinite(baf).any() else None,
+    }
+
+
+def _sampled_baf(result: SampleResult, step: int, chrom: str, start: int, bins: int) -> np.ndarray:
+    """The first marker in each of equal slots. A mean would hide the split bands of an imbalance."""
+    edges = np.linspace(start, start + bins * step, bins * MARKERS_PER_BIN + 1).astype(np.int64)
+    baf = np.full(edges.size - 1, np.nan)
+    if view := result.evidence and result.evidence.alleles(chrom, start, int(edges[-1])):
+        firsts = np.searchsorted(view.positions, edges)
+        filled = np.diff(firsts) > 0
+        baf[filled] = view.baf[firsts[:-1][filled]]
+    return baf
