@@ -16,7 +16,8 @@ _WHOLE_COPY_TOLERANCE = 0.25
 _CONSTITUTIONAL_FRACTION = 0.75
 _BAD_IN_CONTIG = re.compile(r"^[#*=]|[^0-9A-Za-z!#$%&*+./:;=?@^_|~-]")
 _BAD_IN_SAMPLE = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^ +$")
-_BAD_IN_INFO = re.compile(r"[\x00-\x20%:;=]")
+_BAD_IN_INFO = re.compile(r"[\x00-\x20\x7f\x85\u2028\u2029%,:;=]")
+_LIST_FIELDS = ("detector", "genes")
 
 # Annotators find the type by substring, so no subtype may hold del, dup, loss, gain, ins, inv or tra.
 _ALLELES = {
@@ -40,6 +41,9 @@ _INFO = (
     ("PARENT", "1", "String", "Parent whose copy was lost, gained or doubled"),
     ("EXCESS_PARENT", "1", "String", "Parent whose alleles are over-represented"),
     ("INHERITANCE", "1", "String", "inherited or de_novo"),
+    ("CYTOBAND", "1", "String", "Chromosome bands of the event"),
+    ("ISCN", "1", "String", "ISCN-style description"),
+    ("GENES", ".", "String", "Genes that the event touches, by position; a very long list ends in a count"),
 )
 _FORMAT = (
     ("GT", "1", "String", "Genotype"),
@@ -116,9 +120,10 @@ def _info(call: Segment, position: int, contig_length: int) -> Iterator[str]:
     if any(bound is not None for bound in (call.start_low, call.start_high, call.end_low, call.end_high)):
         yield f"CIPOS={_offsets(position, call.start_low, call.start_high, contig_length)}"
         yield f"CIEND={_offsets(call.end, call.end_low, call.end_high, contig_length)}"
-    for field in ("detector", "parent", "excess_parent", "inheritance"):
+    for field in ("detector", "parent", "excess_parent", "inheritance", "cytoband", "iscn", "genes"):
         if text := getattr(call, field):
-            yield f"{field.upper()}={percent_encoded(text, _BAD_IN_INFO)}"
+            values = text.split(",") if field in _LIST_FIELDS else [text]
+            yield f"{field.upper()}={','.join(percent_encoded(value, _BAD_IN_INFO) for value in values)}"
 
 
 def _offsets(position: int, low: int | None, high: int | None, contig_length: int) -> str:

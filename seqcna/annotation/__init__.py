@@ -1,0 +1,1 @@
+"""Genes, chromosome bands and ISCN-style descriptions for calls."""

@@ -1,0 +1,37 @@
+"""Fill the `genes`, `cytoband` and `iscn` fields of a sample's calls."""
+
+from dataclasses import replace
+
+from seqcna.annotation.cytobands import Cytobands
+from seqcna.annotation.genes import Genes
+from seqcna.annotation.iscn import describe
+from seqcna.model import SampleResult, Segments
+from seqcna.support.files import StrPath
+
+
+class Annotator:
+    """Reads its files at once, so that a bad one stops a run before the long work."""
+
+    def __init__(self, genes: StrPath | None, cytobands: StrPath | None) -> None:
+        self._genes = None if genes is None else Genes(genes)
+        self._bands = None if cytobands is None else Cytobands(cytobands)
+
+    def __call__(self, result: SampleResult) -> SampleResult:
+        if result.failure:
+            return result
+        calls, label = list(result.calls), f"sample {result.sample}"
+        if genes := self._genes:
+            genes.require_fit(result.genome, label)
+            calls = [replace(call, genes=genes.touched(call)) for call in calls]
+        if bands := self._bands:
+            bands.require_fit(result.genome, label)
+            technique = "arr" if _from_array(result) else "seq"
+            calls = [
+                replace(call, cytoband=bands.touched(call), iscn=describe(call, bands, technique))
+                for call in calls
+            ]
+        return replace(result, calls=Segments(calls))
+
+
+def _from_array(result: SampleResult) -> bool:
+    return result.markers is not None and result.log2 is None
