@@ -1,0 +1,70 @@
+"""The command that runs a cohort through Snakemake."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, echo
+
+from seqcna.commands import options
+from seqcna.workflow import SNAKEFILE
+
+
+def _show_snakefile(wanted: bool) -> None:
+    if wanted:
+        echo(SNAKEFILE)
+        raise Exit
+
+
+def workflow(
+    sheet: Annotated[
+        Path, Argument(metavar="SHEET", help="A table of sample, file, role; optionally father, mother, sex.")
+    ],
+    output: options.OutputFolder,
+    arguments: Annotated[
+        list[str] | None, Argument(metavar="[-- SNAKEMAKE_OPTION...]", help="Passed on to Snakemake.")
+    ] = None,
+    reference: options.Reference = None,
+    mappability: options.Mappability = None,
+    exclude: options.Exclude = None,
+    pool: Annotated[
+        Path | None, Option("--pool", metavar="POOL", help="From `seqcna pool`, in place of normals.")
+    ] = None,
+    snps: Annotated[
+        Path | None, Option(metavar="SITES", help="A VCF of SNPs at which to count alleles too.")
+    ] = None,
+    min_mapping_quality: options.MappingQuality = None,
+    markers: Annotated[Path | None, Option(metavar="FILE", help="The arrays' marker file.")] = None,
+    build: Annotated[str | None, Option(metavar="NAME", help="The arrays' build. Default: inferred.")] = None,
+    batch_size: Annotated[int, Option(metavar="N", min=1, help="Arrays to normalise together.")] = 96,
+    panel: options.Panel = None,
+    genetic_map: options.GeneticMap = None,
+    detector: Annotated[
+        list[str] | None, Option(metavar="NAME", help="As for call and array. Repeatable.")
+    ] = None,
+    snakefile: Annotated[
+        bool,
+        Option("--snakefile", callback=_show_snakefile, is_eager=True, help="Print the Snakefile's path."),
+    ] = False,
+) -> None:
+    """Run a cohort from a sample sheet with Snakemake, here or on a cluster.
+
+    The role is case, normal or array. Run the same command again to resume.
+
+    Example: seqcna workflow samples.tsv --reference ref.fa --mappability k100.bw -o cohort -- --cores 16
+    """
+    from seqcna.workflow.launch import launch
+
+    keywords = {
+        "reference": reference,
+        "mask": mappability,
+        "exclude": exclude,
+        "pool": pool,
+        "snps": snps,
+        "min_mapping_quality": min_mapping_quality,
+        "markers": markers,
+        "build": build,
+        "panel": panel,
+        "genetic_map": genetic_map,
+        "detectors": detector,
+    }
+    raise Exit(0 if launch(sheet, output, keywords, batch_size, arguments or ()) else 1)

@@ -1,0 +1,103 @@
+"""Where jobs, their products and their receipts are kept.
+
+Snakemake deletes the outputs of a job that failed or is out of date, and reads braces in a path as
+wildcards. So it sees no user's path and no result: a job's input is its description in `work/jobs`, and its
+only output is a receipt in `work/receipts`.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from seqcna.support.files import atomic_path
+from seqcna.version import __version__
+
+_PRODUCTS = {"count": "work/counts/{}.counts", "pool": "work/{}.pool"}
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a step's result depends on, so that the description changes when the step must be repeated."""
+
+    rule: str
+    name: str  # letters, digits, _ and -
+    files: dict[str, list[str]]  # by sample
+    options: dict[str, Any]  # keywords of the library call
+    people: dict[str, list[Any]]  # father, mother and sex
+    stamps: dict[str, list[int]]  # size, date and permissions of each file that it reads
+    needs: dict[str, str]  # the digests of earlier jobs, by key
+    version: str = __version__
+
+    @property
+    def key(self) -> str:
+        return f"{self.rule}/{self.name}"
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self._fields()).encode()).hexdigest()
+
+    @property
+    def product(self) -> str:
+        """Relative to the output folder."""
+        return _PRODUCTS.get(self.rule, "results/{}").format(self.name)
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a finished job says of its samples: why some failed, and what their files call them."""
+
+    digest: str
+    failures: dict[str, str]
+    names_in_files: dict[str, str]
+
+
+class WorkFolder:
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.path = out / "work"
+
+    def write_plan(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            _write(self._file("jobs", job.key), job._fields())
+            receipt = self.receipt(job)
+            if receipt and receipt.failures.keys() < job.files.keys() and not self._has_product(job):
+                self._file("receipts", job.key).unlink()
+        plan = {job.key: {"needs": list(job.needs), "samples": len(job.files)} for job in jobs}
+        _write(self.path / "plan.json", plan)
+
+    def planned(self) -> list[str]:
+        return list(json.loads((self.path / "plan.json").read_bytes()))
+
+    def job(self, key: str) -> Job:
+        return Job(**json.loads(self._file("jobs", key).read_bytes()))
+
+    def receipt(self, job: Job) -> Receipt | None:
+        """None unless the job has finished as it is now described."""
+        if not (path := self._file("receipts", job.key)).exists():
+            return None
+        receipt = Receipt(**json.loads(path.read_bytes()))
+        return receipt if receipt.digest == job.digest else None
+
+    def write_receipt(self, job: Job, receipt: Receipt) -> None:
+        _write(self._file("receipts", job.key), vars(receipt))
+
+    def _has_product(self, job: Job) -> bool:
+        product = self.out / job.product
+        return product.is_file() or (product / "run.json").is_file()
+
+    def _file(self, kind: str, key: str) -> Path:
+        return self.path / kind / f"{key}.json"
+
+
+def _write(path: Path, value: object) -> None:
+    """An unchanged file keeps its date, by which Snakemake judges what is out of date."""
+    content = json.dumps(value, indent=1).encode()
+    if not path.exists() or path.read_bytes() != content:
+        with atomic_path(path) as temporary:
+            temporary.write_bytes(content)

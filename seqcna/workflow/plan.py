@@ -1,0 +1,153 @@
+"""A sheet as jobs: a count for each genome, one pool, a call for each family, and batches of arrays."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+from seqcna.alleles.batch import LEAST_DONORS
+from seqcna.model import UsageError
+from seqcna.pipeline.alleles.detectors import require_known
+from seqcna.pipeline.genomes.relatives import families, require_unrelated
+from seqcna.support.text import local_file
+from seqcna.workflow.folder import Job
+from seqcna.workflow.sheet import Sheet
+
+_TAKES = {
+    "case": {"reference", "mask", "exclude", "snps", "pool", "min_mapping_quality"},
+    "array": {"reference", "markers", "build"},
+}
+_FOR_ALLELES = {"panel", "genetic_map", "detectors"}
+_FLAGS = {"mask": "mappability", "detectors": "detector"}
+
+
+def plan(sheet: Sheet, options: Mapping[str, Any], batch_size: int) -> list[Job]:
+    """`options` are keywords of `seqcna.call` and `seqcna.array`, with files as Paths."""
+    given = {name: value for name, value in options.items() if value not in (None, [])}
+    _check(sheet, given)
+    jobs = _genome_jobs(sheet, given) if sheet.having("case") else []
+    taken = _only(given, _TAKES["array"] | _FOR_ALLELES)
+    for number, batch in enumerate(batches(sheet, batch_size), 1):
+        jobs.append(_job("array", f"batch{number}", sheet, batch, taken))
+    return jobs
+
+
+def _check(sheet: Sheet, given: Mapping[str, Any]) -> None:
+    cases, normals, arrays = map(sheet.having, ("case", "normal", "array"))
+    usable = _FOR_ALLELES.union(*(names for role, names in _TAKES.items() if sheet.having(role)))
+    for name in sorted(given.keys() - usable):
+        raise UsageError(f"--{_FLAGS.get(name, name).replace('_', '-')} applies to no sample of the sheet")
+    if normals and not cases:
+        raise UsageError("normals serve cases, and the sheet has none; give every array the role array")
+    if normals and "pool" in given:
+        raise UsageError("--pool takes the place of the sheet's normals; give one or the other")
+    if "genetic_map" in given and "panel" not in given:
+        raise UsageError("--genetic-map needs --panel")
+    require_known([name for name in given.get("detectors", ()) if arrays or name != "depth"])
+    require_unrelated(cases, set(normals), sheet.pedigree)
+
+
+def _genome_jobs(sheet: Sheet, given: Mapping[str, Any]) -> list[Job]:
+    def count(sample: str) -> Job:
+        with_alleles = "snps" in given and sheet.roles[sample] == "case"
+        names = {"min_mapping_quality", *(("snps", "reference") if with_alleles else ())}
+        return _job("count", _name(sample), sheet, [sample], _only(given, names))
+
+    cases, normals = sheet.having("case"), sheet.having("normal")
+    counts = {sample: count(sample) for sample in (*normals, *cases)}
+    pools = []
+    taken = _only(given, {"reference", "mask", "exclude", "pool"} | _FOR_ALLELES)
+    if normals:
+        annotations = _only(given, {"reference", "mask", "exclude"})
+        pools.append(_job("pool", "normals", sheet, normals, annotations, map(counts.__getitem__, normals)))
+        taken.pop("mask", None)  # the pool keeps it
+    calls = [
+        _job("call", _name(family[0]), sheet, family, taken, [*map(counts.__getitem__, family), *pools])
+        for family in _families(sheet, cases)
+    ]
+    return [*counts.values(), *pools, *calls]
+
+
+def _families(sheet: Sheet, samples: Sequence[str]) -> list[list[str]]:
+    """Members in the order of the sheet."""
+    order = {sample: index for index, sample in enumerate(samples)}
+    return [sorted(family, key=order.__getitem__) for family in families(samples, sheet.pedigree)]
+
+
+def batches(sheet: Sheet, size: int) -> list[list[str]]:
+    """Even batches of about `size` to twice that, in the sheet's order, which tends to follow the plates."""
+    samples = sheet.having("array")
+    number = max(1, len(samples) // size)
+    parts: dict[int, list[list[str]]] = {}
+    before = 0
+    for group in _inseparable(sheet, samples):
+        members = sum(map(len, group))
+        parts.setdefault((2 * before + members) * number // (2 * len(samples)), []).extend(group)
+        before += members
+
+    def too_small(batch: list[list[str]]) -> bool:
+        return len(batch) <= LEAST_DONORS or 2 * sum(map(len, batch)) < size
+
+    joined: list[list[list[str]]] = []
+    for part in parts.values():
+        if joined and too_small(joined[-1]):
+            joined[-1] += part
+        else:
+            joined.append(part)
+    if len(joined) > 1 and too_small(joined[-1]):
+        joined[-2:] = [joined[-2] + joined[-1]]
+    return [[sample for family in batch for sample in family] for batch in joined]
+
+
+def _inseparable(sheet: Sheet, samples: Sequence[str]) -> list[list[list[str]]]:
+    """Families, grouped where they share a report, which is always read whole."""
+    everyone = _families(sheet, samples)
+    leaders = list(range(len(everyone)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    readers: dict[Path, int] = {}
+    for index, family in enumerate(everyone):
+        for file in (file for sample in family for file in sheet.files[sample]):
+            first, second = sorted(map(leader, (readers.setdefault(file.resolve(), index), index)))
+            leaders[second] = first
+    groups: dict[int, list[list[str]]] = {}
+    for index, family in enumerate(everyone):
+        groups.setdefault(leader(index), []).append(family)
+    return list(groups.values())
+
+
+def _only(given: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if name in names}
+
+
+def _name(sample: str) -> str:
+    """Safe as a wildcard and in a shell, and distinct on any file system."""
+    return f"{re.sub(r'[^A-Za-z0-9]', '_', sample)[:40]}-{hashlib.sha256(sample.encode()).hexdigest()[:12]}"
+
+
+def _job(
+    rule: str, name: str, sheet: Sheet, samples: list[str], options: dict[str, Any], needs: Iterable[Job] = ()
+) -> Job:
+    stamps = {}
+
+    def stamped(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(stamped, value))
+        if not isinstance(value, Path):
+            return value
+        # Only the folder is resolved: a link's own name may name the sample, and its index lies beside it.
+        status, path = local_file(value).stat(), str(value.parent.resolve() / value.name)
+        stamps[path] = [status.st_size, status.st_mtime_ns, status.st_mode]
+        return path
+
+    files = {sample: stamped(sheet.files[sample]) for sample in samples}
+    keywords = {keyword: stamped(value) for keyword, value in options.items()}
+    people = {each: list(astuple(sheet.pedigree[each])) for each in samples if rule in ("call", "array")}
+    return Job(rule, name, files, keywords, people, stamps, {job.key: job.digest for job in needs})

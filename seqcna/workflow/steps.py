@@ -1,0 +1,95 @@
+"""One job. Bad data is recorded in its receipt and stops nothing else; any other fault fails the job."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import seqcna
+from seqcna.model import InputError, Pedigree, Person
+from seqcna.reads.stored import write_counts
+from seqcna.support.archive import require_replaceable
+from seqcna.workflow.folder import Job, Receipt, WorkFolder
+
+logger = logging.getLogger(__name__)
+
+
+def run_job(work: WorkFolder, key: str, threads: int) -> None:
+    job = work.job(key)
+    receipt = Receipt(job.digest, {}, {})
+    step = {"count": _count, "pool": _pool, "call": _call, "array": _array}[job.rule]
+    try:
+        step(work, job, receipt, threads)
+    except InputError as error:
+        logger.error("error: %s", error)
+        for sample in job.files:
+            receipt.failures.setdefault(sample, str(error))
+    work.write_receipt(job, receipt)
+
+
+def _count(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
+    ((sample, (file,)),) = job.files.items()
+    require_replaceable(work.out / job.product, "counts")
+    counts = seqcna.count(file, threads=threads, **job.options)
+    if counts.sample != sample:
+        receipt.names_in_files[sample] = counts.sample
+    write_counts(replace(counts, sample=sample), work.out / job.product)
+
+
+def _pool(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
+    if counts := _counted(work, job, receipt):
+        seqcna.pool(counts, work.out / job.product, threads=threads, **job.options)
+
+
+def _call(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
+    if not (counts := _counted(work, job, receipt)):
+        return
+    options = dict(job.options)
+    for pool, pooled in _earlier(work, job, "pool"):
+        if pooled.failures.keys() == pool.files.keys():
+            raise InputError(f"the normals could not be pooled: {next(iter(pooled.failures.values()))}")
+        options["pool"] = work.out / pool.product
+    result = seqcna.call(
+        counts, out=work.out / job.product, pedigree=_pedigree(job), threads=threads, **options
+    )
+    receipt.failures.update({name: reason for name, reason in result.failures.items() if name in job.files})
+
+
+def _array(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
+    reports = {Path(file).resolve(): file for files in job.files.values() for file in files}
+    result = seqcna.array(
+        reports.values(), out=work.out / job.product, pedigree=_pedigree(job), threads=threads, **job.options
+    )
+    failures = result.failures
+    unlisted = ", ".join([name for name in result.samples if name not in job.files][:3])
+    for sample, files in job.files.items():
+        if sample in failures:
+            receipt.failures[sample] = failures[sample]
+        elif sample not in result.samples:  # a file too damaged to name its samples fails under its own name
+            receipt.failures[sample] = failures.get(Path(files[0]).name) or (
+                f"{files[0]} has no sample named {sample!r}; use the report's ID in the sheet"
+                + (f" (not in the sheet: {unlisted})" if unlisted else "")
+            )
+
+
+def _earlier(work: WorkFolder, job: Job, rule: str) -> list[tuple[Job, Receipt]]:
+    finished = []
+    for earlier in (work.job(key) for key in job.needs if key.startswith(f"{rule}/")):
+        if (receipt := work.receipt(earlier)) is None:
+            raise seqcna.UsageError(f"the job {earlier.key} must run first; run seqcna workflow again")
+        finished.append((earlier, receipt))
+    return finished
+
+
+def _counted(work: WorkFolder, job: Job, receipt: Receipt) -> list[Path]:
+    """The counts of the job's samples. What counting found out about them passes to `receipt`."""
+    counts = []
+    for earlier, counted in _earlier(work, job, "count"):
+        receipt.failures.update(counted.failures)
+        receipt.names_in_files.update(counted.names_in_files)
+        if not counted.failures:
+            counts.append(work.out / earlier.product)
+    return counts
+
+
+def _pedigree(job: Job) -> Pedigree:
+    return Pedigree({sample: Person(*facts) for sample, facts in job.people.items()})

@@ -1,0 +1,154 @@
+"""Real Snakemake on tiny inputs with awkward names."""
+
+import csv
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import seqcna
+from benchmarks.simulated_alleles import Change, Population, write_report
+from seqcna import UsageError
+from seqcna.demo.bam import write_bam
+from seqcna.demo.reference import Reference
+from seqcna.demo.sample import Event, Sample
+from seqcna.model import Pedigree, Person
+from seqcna.workflow import launch as launching
+from seqcna.workflow.folder import WorkFolder
+from seqcna.workflow.launch import launch
+from seqcna.workflow.plan import plan
+from seqcna.workflow.sheet import read_sheet
+from seqcna.workflow.steps import run_job
+from seqcna.workflow.summary import summarise
+
+CHILD = "-a b/{c}$(d)'\""
+LOSS = Event("chr1", 100_000, 120_000, -1)
+
+
+@pytest.fixture(scope="module")
+def genomes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("genomes") / "in {x} $y's"
+    folder.mkdir()
+    reference = Reference.random({"chr1": 400_000})
+    reference.write_fasta(folder / "ref.fa")
+    reference.write_mappability(folder / "map.bw")
+    samples = {"-{child}": Sample(CHILD, (LOSS,)), "dad": Sample("dad", (LOSS,)), "normal": Sample("normal")}
+    for seed, (name, sample) in enumerate(samples.items()):
+        write_bam(folder / f"{name}.bam", reference, sample, seed)
+    (folder / "cut.bam").write_bytes((folder / "dad.bam").read_bytes()[:50_000])
+    return folder
+
+
+def write_sheet(path, *rows):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("sample", "file", "role", "father", "mother"), *rows])
+    return path
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def statuses(out):
+    return {row["sample"]: row["status"] for row in table(out / "qc.tsv")}
+
+
+def assert_same_results(out, single):
+    assert table(single / "calls.tsv")
+    for name in ("calls.tsv", "segments.seg"):
+        assert (out / name).read_bytes() == (single / name).read_bytes()
+    joined = {row["sample"]: row for row in table(out / "qc.tsv")}
+    assert all(row.items() <= joined[row["sample"]].items() for row in table(single / "qc.tsv"))
+
+
+def dates(out, pattern):
+    return {path: path.stat().st_mtime_ns for path in out.glob(pattern)}
+
+
+def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
+    rows = [
+        (CHILD, "-{child}.bam", "case", "dad"),
+        ("dad", "dad.bam", "case"),
+        ("normal", "normal.bam", "normal"),
+    ]
+    sheet, out = write_sheet(genomes / "sheet.csv", *rows), tmp_path / "out {z} $HOME's"
+    command = [sys.executable, "-m", "seqcna", "workflow", sheet, "-o", out, "--reference", "ref.fa"]
+    command += ["--mappability", "map.bw", "--", "--cores", "1"]
+    with subprocess.Popen(command, cwd=genomes, start_new_session=True) as process:
+        while len(started := dates(out, "work/logs/count/*")) < 2:
+            assert process.poll() is None
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGKILL)
+    first, second = sorted(started, key=started.get)
+    finished = dates(out, f"work/counts/{first.stem}.counts")
+    assert finished
+    # What a job leaves when the kill falls between its output and Snakemake's record of it.
+    (out / f"work/receipts/count/{second.stem}.json").write_text(
+        (out / f"work/receipts/count/{first.stem}.json").read_text()
+    )
+    subprocess.run(command, cwd=genomes, check=True)
+    assert finished.items() < dates(out, "work/counts/*").items()
+
+    seqcna.call(
+        [genomes / "-{child}.bam", genomes / "dad.bam"],
+        genomes / "normal.bam",
+        out=tmp_path / "single",
+        reference=genomes / "ref.fa",
+        mask=genomes / "map.bw",
+        pedigree=Pedigree({CHILD: Person("dad")}),
+    )
+    assert_same_results(out, tmp_path / "single")
+    assert table(out / "calls.tsv")[0]["inheritance"] == "inherited"
+
+
+def test_arrays_equal_the_single_command_though_a_job_fails(genomes, tmp_path):
+    population, rng = Population.random({"1": 30_000_000}), np.random.default_rng(1)
+    loss = [Change("1", 5_000_000, 5_300_000, 0, 1)]
+    people = [population.measure(name, population.founder(rng), rng, loss * (name == "a")) for name in "abcd"]
+    report = write_report(tmp_path / "report.txt", *people)
+    rows = [(name, "report.txt", "array") for name in "abcdz"] + [("dad", genomes / "dad.bam", "case")]
+    sheet, out = write_sheet(tmp_path / "sheet.csv", *rows), tmp_path / "out"
+    options = {"detectors": ["hmm"]}  # which the call refuses, for want of alleles
+    (call,) = (job for job in plan(read_sheet(sheet), options, 96) if job.rule == "call")
+    (own := out / call.product / "calls.tsv").parent.mkdir(parents=True)
+    own.write_text("the user's")
+
+    assert not launch(sheet, out, options, 96, ["--cores", "2"])
+    assert statuses(out) == {**dict.fromkeys("abcd", "ok"), "z": "failed", "dad": "failed"}
+    assert own.read_text() == "the user's"
+    seqcna.array(report, out=tmp_path / "single", **options)
+    assert_same_results(out, tmp_path / "single")
+
+
+def test_bad_files_fail_alone(genomes, tmp_path):
+    (tmp_path / "empty.bam").touch()
+    rows = [("renamed", genomes / "dad.bam", "case", "cut"), ("cut", genomes / "cut.bam", "case")]
+    rows += [("normal", genomes / "normal.bam", "normal"), ("empty", "empty.bam", "normal")]
+    work = WorkFolder(tmp_path / "out")
+    work.write_plan(plan(read_sheet(write_sheet(tmp_path / "sheet.csv", *rows)), {}, 96))
+    for key in work.planned():
+        run_job(work, key, 1)
+    summarise(work)
+    assert statuses(work.out) == {"empty": "failed", "renamed": "ok", "cut": "failed"}
+    assert [row["name_in_file"] for row in table(work.out / "qc.tsv")] == ["", "dad", ""]
+    assert {row["sample"] for row in table(work.out / "calls.tsv")} == {"renamed"}
+
+
+@pytest.mark.parametrize("name", ["work/notes.txt", "qc.tsv"])
+def test_a_users_file_is_refused_before_any_work(genomes, tmp_path, name):
+    sheet = write_sheet(tmp_path / "sheet.csv", ("dad", genomes / "dad.bam", "case"))
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("the user's")
+    with pytest.raises(UsageError, match="in the way"):
+        launch(sheet, tmp_path, {}, 96, [])
+
+
+def test_without_snakemake_the_message_names_the_extra(monkeypatch, tmp_path):
+    monkeypatch.setattr(launching, "find_spec", lambda _: None)
+    with pytest.raises(UsageError, match=r"seqcna\[workflow\]"):
+        launch(tmp_path / "sheet.csv", tmp_path, {}, 96, [])
