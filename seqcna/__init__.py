@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from seqcna.pipeline.counting import count
     from seqcna.pipeline.genomes.pooling import pool
     from seqcna.pipeline.panel import panel
+    from seqcna.pipeline.plotting import plot
     from seqcna.pipeline.result import Result
     from seqcna.reads.stored import write_counts
 
@@ -29,6 +30,7 @@ _MODULES = {
     "pipeline.counting": ("count",),
     "pipeline.genomes.pooling": ("pool",),
     "pipeline.panel": ("panel",),
+    "pipeline.plotting": ("plot",),
     "pipeline.result": ("Result",),
     "reads.stored": ("write_counts",),
 }
@@ -47,6 +49,7 @@ __all__ = [
     "call",
     "count",
     "panel",
+    "plot",
     "pool",
     "read_intervals",
     "read_mask",

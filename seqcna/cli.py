@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from seqcna.commands import arrays, burden, demo, genomes, mappability, panel
+from seqcna.commands import arrays, burden, demo, genomes, mappability, panel, plot, workflow
 from seqcna.version import __version__
 
 logger = logging.getLogger("seqcna")
@@ -32,6 +32,8 @@ for command in (
     arrays.array,
     panel.panel,
     burden.burden,
+    plot.plot,
+    workflow.workflow,
 ):
     app.command()(command)
 

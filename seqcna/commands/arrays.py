@@ -37,6 +37,9 @@ def array(
     build: Annotated[
         str | None, Option(metavar="NAME", help="NCBI36, GRCh37 or GRCh38. Default: inferred.")
     ] = None,
+    genes: options.Genes = None,
+    cytobands: options.Cytobands = None,
+    no_report: options.NoReport = False,
     threads: options.Threads = None,
 ) -> None:
     """Find copy-number changes and allelic imbalance in SNP arrays.
@@ -57,6 +60,9 @@ def array(
         method=method.value,
         reference=reference,
         build=build,
+        genes=genes,
+        cytobands=cytobands,
+        report=not no_report,
         threads=threads,
     )
     raise Exit(1 if result.failures else 0)

@@ -58,6 +58,9 @@ def call(
         str | None, Option("--sex", metavar="SEX", help="male or female. Default: inferred.")
     ] = None,
     min_mapping_quality: options.MappingQuality = None,
+    genes: options.Genes = None,
+    cytobands: options.Cytobands = None,
+    no_report: options.NoReport = False,
     threads: options.Threads = None,
 ) -> None:
     """Find gains, losses and allelic imbalance in whole genomes.
@@ -84,6 +87,9 @@ def call(
         method=method.value,
         sex=sex,
         min_mapping_quality=min_mapping_quality,
+        genes=genes,
+        cytobands=cytobands,
+        report=not no_report,
         threads=threads,
     )
     raise Exit(1 if result.failures else 0)

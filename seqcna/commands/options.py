@@ -30,3 +30,8 @@ Panel = Annotated[
     Path | None, Option("--panel", metavar="PANEL", help="A phased VCF, or a fit from `seqcna panel`.")
 ]
 GeneticMap = Annotated[Path | None, Option(metavar="FILE", help="For a phased VCF. Default: 1 cM per Mb.")]
+Genes = Annotated[
+    Path | None, Option(metavar="FILE", help="GTF, GFF or BED, to name the genes in each call.")
+]
+Cytobands = Annotated[Path | None, Option(metavar="FILE", help="A band table, for ISCN-style descriptions.")]
+NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]

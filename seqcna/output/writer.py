@@ -15,8 +15,11 @@ from seqcna.model import InputError, SampleResult, Segments
 from seqcna.model.segments import COLUMNS
 from seqcna.output.bed import write_calls_bed, write_mask_bed
 from seqcna.output.bigwig import write_bigwig
+from seqcna.output.evidence import write_evidence
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder, folded
 from seqcna.output.marker_tables import write_marker_table, write_marker_track
+from seqcna.output.multiqc import write_multiqc
+from seqcna.output.report.builder import Report
 from seqcna.output.tables import append_rows, open_text, percent_encoded
 from seqcna.output.vcf import BaseAt, index_suffix, write_vcf
 from seqcna.support.files import StrPath, file_stem
@@ -25,6 +28,7 @@ from seqcna.version import __version__
 _CALL_COLUMNS = tuple(column for column in COLUMNS if column != "filter")
 _SEG_COLUMNS = ("ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean")
 _QC_COLUMNS = ("sample", "status", "message")
+_MULTIQC = "seqcna_mqc.json"
 _SAMPLE_SUFFIXES = (".vcf.gz", ".vcf.gz.tbi", ".vcf.gz.csi", ".bed", ".log2.bw", ".callable.bed")
 
 
@@ -34,18 +38,20 @@ class ResultWriter:
     `base_at(contig, position)` gives the reference base at a 0-based position, for the VCF's REF.
     """
 
-    def __init__(self, out: StrPath, base_at: BaseAt | None = None) -> None:
+    def __init__(self, out: StrPath, base_at: BaseAt | None = None, report: bool = False) -> None:
         self._folder = OutputFolder(out)
         self._base_at = base_at
         self._stems: dict[str, str] = {}
         self._taken: set[str] = set()  # folded file names
         self._qc: dict[str, dict[str, object]] = {}
+        self._call_counts: dict[str, int] = {}
         self._samples_begun = 0
+        self._report = Report(self.stage) if report else None
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
             cleanup.enter_context(self._folder)
-            for name in ("qc.tsv", COMPLETION_MARK):
+            for name in ("qc.tsv", _MULTIQC, COMPLETION_MARK, *["report.html"] * bool(self._report)):
                 self._folder.require_free(name)
             append_rows(self.stage("calls.tsv"), [_CALL_COLUMNS])
             append_rows(self.stage("rejected.tsv"), [COLUMNS])
@@ -57,7 +63,7 @@ class ResultWriter:
         self._cleanup.close()
 
     def stage(self, name: str) -> Path:
-        """Where to write a further file, such as `evidence/a.npz`, to have it published with the rest."""
+        """Where to write a further file, such as `calls.rawcnv`, to have it published with the rest."""
         return self._folder.stage(name)
 
     def stem(self, sample: str) -> str:
@@ -85,6 +91,9 @@ class ResultWriter:
             self._append_to_tables(result, calls)
             self._write_sample_files(result, calls)
             self._write_detections(result)
+            self._call_counts[result.sample] = len(calls)
+        if self._report:
+            self._report.add(result, self.stem(result.sample))
         own = (result.sample, "failed" if result.failure else "ok", result.failure)
         self._qc[result.sample] = {**result.qc, **dict(zip(_QC_COLUMNS, own, strict=True))}
 
@@ -96,6 +105,10 @@ class ResultWriter:
         append_rows(self.stage("qc.tsv"), [columns, *(map(row.get, columns) for row in self._qc.values())])
         stems = {sample: self.stem(sample) for sample, row in self._qc.items() if row["status"] == "ok"}
         record = _plain({"version": __version__, **run, "file_stems": stems})
+        rows = {sample: {**row, "calls": self._call_counts.get(sample)} for sample, row in self._qc.items()}
+        write_multiqc(self.stage(_MULTIQC), rows)
+        if self._report:
+            self._report.finish({"version": __version__, **run})
         with open_text(self.stage(COMPLETION_MARK)) as file:
             file.write(json.dumps(record, indent=2, ensure_ascii=False) + "\n")
         self._folder.publish()
@@ -136,6 +149,8 @@ class ResultWriter:
         write_calls_bed(self.stage(f"{stem}.bed"), calls, stem)
         if result.log2 is not None:
             write_bigwig(self.stage(f"{stem}.log2.bw"), result.log2, genome.lengths)
+        if result.evidence is not None:
+            write_evidence(self.stage(f"evidence/{stem}.evidence"), result)
         if result.callable is not None:
             write_mask_bed(self.stage(f"{stem}.callable.bed"), result.callable, genome)
 

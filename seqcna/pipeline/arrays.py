@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from seqcna.annotation.annotator import Annotator
 from seqcna.arrays.normalise import normalise
 from seqcna.arrays.reading import read_batch
 from seqcna.arrays.signals import Batch
@@ -45,6 +46,9 @@ def array(
     method: Method = "default",
     reference: StrPath | None = None,
     build: str | None = None,
+    genes: StrPath | None = None,
+    cytobands: StrPath | None = None,
+    report: bool = True,
     threads: int | None = None,
 ) -> Result:
     """Call the samples of final reports, and write the folder `out` if it is given.
@@ -66,9 +70,11 @@ def array(
     require_files(panel, genetic_map, reference)
     inputs = {"reports": list(map(label, reports)), **{name: label(item) for name, item in files.items()}}
     families = open_pedigree(pedigree)
+    inputs |= {"genes": label(genes), "cytobands": label(cytobands)}
+    annotate = Annotator(genes, cytobands)
     with (
         base_lookup(reference) as base_at,
-        output_folder(out, base_at) as writer,
+        output_folder(out, base_at, report) as writer,
         TemporaryDirectory() as scratch,
     ):
         batch = read_batch(reports, Path(scratch), markers, build, threads, "haplotypecn" in detectors)
@@ -97,7 +103,7 @@ def array(
                 haplotype_fit(study)  # here, a refusal stops the run and does not fail each sample in turn
             if matrix:
                 results = with_matrix(results, cohort.markers, Path(scratch), matrix)
-        return collect(results, writer, run)
+        return collect(results, annotate, writer, run)
 
 
 def _with_gc(markers: Markers, reference: StrPath) -> Markers:

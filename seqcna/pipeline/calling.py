@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from seqcna.annotation.annotator import Annotator
 from seqcna.depth.pool import Pool, read_pool
 from seqcna.model import Counts, InputError, Mask, Pedigree, SampleResult, Sex, UsageError
 from seqcna.model.sites import Sites
@@ -69,6 +70,9 @@ def call(
     method: Method = "default",
     sex: str | None = None,
     min_mapping_quality: int | None = None,
+    genes: StrPath | None = None,
+    cytobands: StrPath | None = None,
+    report: bool = True,
     threads: int | None = None,
 ) -> Result:
     """Call BAM, CRAM, counts or VCF, and write the folder `out` if it is given.
@@ -109,16 +113,18 @@ def call(
         "exclude": list(map(label, exclude)),
     }
     run = {"command": "call", "inputs": inputs}
+    inputs |= {"genes": label(genes), "cytobands": label(cytobands)}
+    annotate = Annotator(genes, cytobands)
     with (
         base_lookup(reference) as base_at,
-        output_folder(out, base_at) as writer,
+        output_folder(out, base_at, report) as writer,
         TemporaryDirectory() as scratch,
     ):
         if variants:
             return call_variants(
                 cases, writer=writer, run=run, pedigree=people, panel=panel, genetic_map=genetic_map,
                 detectors=detectors, published=published, mask=mask, exclude=exclude, regions=regions,
-                sex=stated_sex, threads=threads,
+                sex=stated_sex, annotate=annotate, threads=threads,
             )  # fmt: skip
         sources, unreadable = _open_cases(cases)
         controls = [open_source(normal) for normal in normals]
@@ -143,7 +149,7 @@ def call(
             "filters": setup.filters,
         }
         spelled = (respelled(result, source.genome) for source, result in zip(sources, results, strict=True))
-        return collect(chain(spelled, unreadable), writer, {**run, "parameters": parameters})
+        return collect(chain(spelled, unreadable), annotate, writer, {**run, "parameters": parameters})
 
 
 def _are_variants(cases: Sequence[Sample]) -> bool:

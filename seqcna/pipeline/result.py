@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from seqcna.annotation.annotator import Annotator
 from seqcna.model import Detection, InputError, SampleResult, Segments
 from seqcna.output.vcf import BaseAt
 from seqcna.output.writer import ResultWriter
@@ -50,11 +51,11 @@ class Result:
 
 
 @contextmanager
-def output_folder(out: StrPath | None, base_at: BaseAt | None = None) -> Iterator[ResultWriter | None]:
+def output_folder(out: StrPath | None, base_at: BaseAt | None, report: bool) -> Iterator[ResultWriter | None]:
     if out is None:
         yield None
         return
-    with ResultWriter(out, base_at) as writer:
+    with ResultWriter(out, base_at, report) as writer:
         yield writer
 
 
@@ -67,16 +68,20 @@ def attempt(sample: str, analyse: Callable[[], SampleResult]) -> SampleResult:
 
 
 def collect(
-    results: Iterable[SampleResult], writer: ResultWriter | None, run: Mapping[str, object]
+    results: Iterable[SampleResult],
+    annotate: Annotator,
+    writer: ResultWriter | None,
+    run: Mapping[str, object],
 ) -> Result:
     """Write each sample as it comes. If all fail, nothing is written and the first reason is raised."""
     samples = {}
     for result in results:
         result = replace(result, calls=result.calls.sorted(result.genome.lengths))
+        result = result if result.failure else annotate(result)
         if writer:
             writer.add(result)
             own = {name: Detection(each.segments, each.qc) for name, each in result.detections.items()}
-            result = replace(result, log2=None, callable=None, detections=own)
+            result = replace(result, log2=None, callable=None, evidence=None, detections=own)
         if not result.failure:
             logger.info("%s: %d call%s", result.sample, len(result.calls), "s" * (len(result.calls) != 1))
         samples[result.sample] = result

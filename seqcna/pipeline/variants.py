@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from seqcna.alleles.from_reads import ReadSignals, cohort_from_reads
+from seqcna.annotation.annotator import Annotator
 from seqcna.mappability.tracks import read_intervals, read_mask
 from seqcna.model import Alleles, Cohort, InputError, Markers, Mask, Pedigree, SampleResult, Sex
 from seqcna.output.writer import ResultWriter
@@ -45,6 +46,7 @@ def call_variants(
     exclude: Iterable[Mask | StrPath],
     regions: Sequence[str],
     sex: Sex | None,
+    annotate: Annotator,
     threads: int,
 ) -> Result:
     """Samples are normalised on all sites, so that an event may fill a region."""
@@ -71,7 +73,7 @@ def call_variants(
             values[sources[index] < 0] = -1
             return ReadSignals(values[:, :2], phase=values[:, 2] if files[index].phased[column] else None)
 
-        sexes = {name: stated for name in places if (stated := pedigree[name].sex or sex)}
+        sexes = {name: stated for name in places if (stated := sex or pedigree[name].sex)}
         cohort = cohort_from_reads(markers, list(places), load, Path(scratch), sexes, threads)
         cohort = _restricted(cohort, wanted) if regions else cohort
         study = Study(cohort, pedigree, published, threads, panel_for(cohort, panel, genetic_map, threads))
@@ -79,7 +81,7 @@ def call_variants(
         method = "published" if published else "default"
         parameters = {"method": method, "detectors": chosen, "regions": list(regions), "sex": sex}
         record = {**run, "parameters": parameters, "markers": {"used": len(cohort.markers)}}
-        return collect(_results(study, list(places), chosen), writer, record)
+        return collect(_results(study, list(places), chosen), annotate, writer, record)
 
 
 def _places(files: Sequence[vcf.Vcf]) -> dict[str, tuple[int, int]]:

@@ -49,7 +49,7 @@ def sample_data(result: SampleResult, budget: int) -> str:
 
 
 def _row(call: Segment) -> list[object]:
-    values = (cell(getattr(call, name, None)) for name in _COLUMNS)
+    values = (cell(getattr(call, name)) for name in _COLUMNS)
     return [
         f"{value[:MAX_TEXT]}… (the rest is in calls.tsv)"
         if isinstance(value, str) and len(value) > MAX_TEXT

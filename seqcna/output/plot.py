@@ -1,0 +1,92 @@
+"""A figure of one sample's evidence in one region."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from seqcna.model import Evidence, Region, Segment
+from seqcna.output import plot_panels as panels
+
+WIDTH, MARGINS = 10, 0.9  # inches; the margins hold the title and the axis
+TYPE_COLOURS = {
+    "loss": "#d55e00",
+    "gain": "#0072b2",
+    "cnloh": "#009e73",
+    "heterodisomy": "#cc79a7",
+    "roh": "#999933",
+    "imbalance": "#e69f00",
+}
+Panel = tuple[float, Callable[[Axes], None]]  # its height in inches, and what draws it
+
+
+def draw(sample: str, region: Region, evidence: Evidence, calls: Sequence[Segment]) -> Figure | None:
+    """None if the region holds no evidence. `calls` are those that overlap it."""
+    rows = _depth_panels(sample, region, evidence) + _allele_panels(sample, region, evidence)
+    if not rows:
+        return None
+    heights = [height for height, _ in rows]
+    figure = Figure(figsize=(WIDTH, sum(heights) + MARGINS), layout="constrained")
+    axes = figure.subplots(len(rows), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    types = [kind for kind in TYPE_COLOURS if any(call.type == kind for call in calls)]
+    for axis, (_, fill) in zip(axes, rows, strict=True):
+        axis.set_xlim(region.start, region.end)
+        axis.spines[["top", "right"]].set_visible(False)
+        axis.tick_params(labelsize=panels.FONT_SIZE)
+        for kind in types:
+            spans = [(call.start, call.length) for call in calls if call.type == kind]
+            # The edge keeps a call in sight that is narrower than a pixel.
+            axis.broken_barh(spans, (0, 1), transform=axis.get_xaxis_transform(), zorder=0, **_shade(kind))
+        fill(axis)
+    _label_positions(axes[-1], region)
+    title = f"{sample}   {region.chrom}:{region.start + 1:,}-{region.end:,}"
+    figure.suptitle(title, x=0.01, ha="left", fontsize=11, **panels.PLAIN)
+    if types:
+        handles = [Patch(label=f"{kind} call", **_shade(kind)) for kind in types]
+        figure.legend(handles=handles, loc="upper right", ncols=len(types), **panels.LEGEND)
+    figure.align_ylabels()
+    return figure
+
+
+def _shade(kind: str) -> panels.Style:
+    return {"color": TYPE_COLOURS[kind], "alpha": 0.13, "linewidth": 1}
+
+
+def _depth_panels(sample: str, region: Region, evidence: Evidence) -> list[Panel]:
+    if (view := evidence.depth(*region)) is None:
+        return []
+    bins = panels.coarse(view)
+    rows: list[Panel] = [
+        (1.5, partial(panels.depth, view=bins, sample=sample)),
+        (1.5, partial(panels.ratio, view=bins)),
+        (0.5, partial(panels.mappability, view=bins)),
+    ]
+    if (arcs := panels.arcs(view.junctions, region)).size:
+        rows.insert(0, (0.7, partial(panels.junctions, rows=arcs, colours=TYPE_COLOURS)))
+    return rows
+
+
+def _allele_panels(sample: str, region: Region, evidence: Evidence) -> list[Panel]:
+    if (view := evidence.alleles(*region)) is None:
+        return []
+    at = view.positions
+    rows: list[Panel] = [
+        (1.2, partial(panels.lrr, positions=at, values=view.log2, label=sample)),
+        (1.6, partial(panels.sided_baf, view=view, label=sample)),
+    ]
+    for role, parent in view.parents.items():
+        label = f"{role}: {parent.sample}"
+        rows.append((0.7, partial(panels.lrr, positions=at, values=parent.log2, label=label)))
+        rows.append((0.8, partial(panels.baf, positions=at, values=parent.baf, label=label)))
+    return rows
+
+
+def _label_positions(axis: Axes, region: Region) -> None:
+    length = region.end - region.start
+    size, unit = (10**6, "Mb") if length >= 500_000 else (1000, "kb") if length >= 5000 else (1, "bp")
+    axis.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True))
+    axis.xaxis.set_major_formatter(FuncFormatter(lambda position, _: f"{position / size:,.10g}"))
+    axis.set_xlabel(f"{region.chrom} ({unit})", fontsize=panels.FONT_SIZE, **panels.PLAIN)
