@@ -137,7 +137,7 @@ def _normalise(layout: Layout, sample: str, signals: ReadSignals, stated_sex: Se
     sd = float(np.mean(thinned(log2_sd) ** -2.0) ** -0.5)
     waves = measure_waves(layout.markers, log2, normal, sd)
     quality = ReadQuality(
-        float(np.count_nonzero(called & normal) / max(np.count_nonzero(seen & normal), 1)),
+        float(np.count_nonzero(called & normal) / (np.count_nonzero(seen & normal) or 1)),
         sd, float(np.median(mixed_sd[called])), bias, waviness(*waves), errors.contamination, sex, x, y,
         int(np.count_nonzero(called)), allele_depth=usual_depth, overdispersion=correlation,
     )  # fmt: skip

@@ -46,7 +46,7 @@ def _least_minor(error: float) -> np.ndarray:
         none = np.prod((b + np.arange(depth)) / (a + b + np.arange(depth)))
         homozygous = none * ways * np.cumprod(np.r_[1, (a + k) / (b + depth - k - 1)])
         heterozygous = (1 - IMBALANCED) * ways * 0.5**depth + IMBALANCED / (depth + 1)
-        least[depth] = max(np.count_nonzero(homozygous > heterozygous), 2)
+        least[depth] = max(int(np.count_nonzero(homozygous > heterozygous)), 2)
     return least
 
 

@@ -16,7 +16,7 @@ def write_marker_table(path: Path, markers: Markers, columns: Mapping[str, np.nd
     import deflate
 
     names = markers.names
-    unusual = np.flatnonzero(~np.char.isalnum(np.char.translate(names, None, b"_.:")))
+    unusual = np.flatnonzero(~np.char.isalnum(np.char.translate(names, bytes(range(256)), b"_.:")))
     if unusual.size:
         safe = np.array([cell(name.decode(errors="replace")).encode() for name in names[unusual].tolist()])
         names = names.astype(np.promote_types(names.dtype, safe.dtype))

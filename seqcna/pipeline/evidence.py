@@ -28,7 +28,8 @@ class Signal(NamedTuple):
 
 def depth_evidence(counts: Counts, signals: Iterable[Signal], factor: int, has_normals: bool) -> Evidence:
     """In bins of `factor` grid bins. `signals` come in order of place, and only one is held at a time."""
-    arrays, bin_size = {}, 0
+    arrays: dict[str, np.ndarray] = {}
+    bin_size = 0
     for chrom, group in groupby(signals, lambda signal: signal.stretch.region.chrom):
         pieces = []
         for signal in group:

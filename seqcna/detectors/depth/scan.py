@@ -140,10 +140,8 @@ def _joined(found: list[Sighting], depth: Depth, noise: Noise) -> list[Sighting]
             left, left_observed, left_expected = joined[-1]
             gap = np.count_nonzero(depth.expected[left.end : event.start])
             error = np.hypot(
-                *(
-                    ratio_error(each.ratio, mean, float(noise.at(each.width)))
-                    for each, mean in ((left, left_expected), (event, expected))
-                )
+                ratio_error(left.ratio, left_expected, float(noise.at(left.width))),
+                ratio_error(event.ratio, expected, float(noise.at(event.width))),
             )
             alike = (left.ratio > 1) == (event.ratio > 1) and abs(
                 left.ratio - event.ratio

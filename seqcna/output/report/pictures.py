@@ -89,6 +89,9 @@ def _alleles(view: AlleleView, start: int, end: int, points: int) -> Picture:
     return {
         "markers": size,
         "places": packed(places.astype("<u2").view(np.uint8)),
-        "people": [person(each.baf, each.log2) for each in (view, *view.parents.values())],
+        "people": [
+            person(view.baf, view.log2),
+            *(person(each.baf, each.log2) for each in view.parents.values()),
+        ],
         "trends": [series(trend(view.baf, sided[view.side[sided] == side]), 0, 1) for side in (1, 2)],
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from seqcna.model import Detection, Segments, UsageError
+from seqcna.model import Alleles, Detection, Segments, UsageError
 from seqcna.pipeline.alleles.study import Study
 
 if TYPE_CHECKING:
@@ -79,7 +79,8 @@ def _pod(study: Study, sample: str) -> Segments:
     alleles = study.load(sample)
     if parents := study.parents(sample):
         return detect(alleles, parents, threads=study.threads)
-    role, children = "", []
+    role = ""
+    children: list[tuple[Alleles, Alleles | None]] = []
     for child in study.children(sample):
         if len(children) < MAX_CHILDREN and (parents := study.parents(child)):
             role = next(role for role, parent in parents.items() if parent.sample == sample)

@@ -65,16 +65,16 @@ def with_matrix(
                     calls[call.chrom].append((rows.start, rows.stop))
             yield result
         append_rows(path, [("chrom", "start", "end", "n_markers", "carriers", *samples)])
-        found = [(chrom, *row) for chrom, own in calls.items() for row in regions(own).tolist()]
+        found = [(chrom, row) for chrom, own in calls.items() for row in regions(own).tolist()]
         if not found:
             return
-        spans = np.array([row[1:3] for row in found])
+        spans = np.array([row[:2] for _, row in found])
         matrix = np.memmap(backing, _STORED, "w+", shape=(len(samples), len(found)))
         spill.seek(0)
         for means in matrix:
             means[:] = _means(np.frombuffer(spill.read(len(markers) * _STORED.itemsize), _STORED), spans)
         lines = (
             (chrom, *markers.span(slice(first, last)), last - first, carriers, *means.tolist())
-            for (chrom, first, last, carriers), means in zip(found, matrix.T, strict=True)
+            for (chrom, (first, last, carriers)), means in zip(found, matrix.T, strict=True)
         )
         append_rows(path, lines)
