@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from string import ascii_letters, digits
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from seqcna.model import Markers
 from seqcna.output.tables import cell, percent_encoded
 
 _ROWS = 1 << 18  # written at a time
+_PLAIN = (ascii_letters + digits + "_.:").encode()  # names of these alone need no quoting
 
 
 def write_marker_table(path: Path, markers: Markers, columns: Mapping[str, np.ndarray]) -> None:
@@ -16,7 +18,7 @@ def write_marker_table(path: Path, markers: Markers, columns: Mapping[str, np.nd
     import deflate
 
     names = markers.names
-    unusual = np.flatnonzero(~np.char.isalnum(np.char.translate(names, bytes(range(256)), b"_.:")))
+    unusual = np.flatnonzero(np.char.strip(names, _PLAIN) != b"")
     if unusual.size:
         safe = np.array([cell(name.decode(errors="replace")).encode() for name in names[unusual].tolist()])
         names = names.astype(np.promote_types(names.dtype, safe.dtype))
