@@ -45,7 +45,7 @@ class DepthView(NamedTuple):
     normals: the baseline, which is the pooled normals' depth or, without `has_normals`, what GC and
         mappability predict
     log2: of case over normals, at least LOWEST_LOG2
-    mappability: 0 to 1
+    mappability: 0 to 1; NaN without a track
     junctions: a row of (START, END, KIND), as in `seqcna.model.junctions`, per fragment with an end in view
     """
 
@@ -89,6 +89,7 @@ class Evidence:
     bin_size: int = 0
     has_normals: bool = False
     parents: Mapping[str, str] = field(default_factory=dict)
+    has_track: bool = False
     _recent: dict[str, tuple[str, np.ndarray]] = field(default_factory=dict, init=False, repr=False)
 
     def depth(self, chrom: str, start: int, end: int) -> DepthView | None:
@@ -110,7 +111,7 @@ class Evidence:
             case,
             normals,
             np.log2(np.maximum(ratio, 2**LOWEST_LOG2)),
-            self._column(chrom, "mappable")[first:last] / np.float32(100),
+            self._column(chrom, "mappable")[first:last] / np.float32(100 if self.has_track else np.nan),
             junctions[inside[0] | inside[1]],
             self.has_normals,
         )
@@ -131,6 +132,15 @@ class Evidence:
         parents = {role: ParentView(sample, *signals(f"{role}_")) for role, sample in self.parents.items()}
         sides = PARENT_SIDES if parents else HAPLOTYPE_SIDES
         return AlleleView(positions[rows], *signals(""), self._column(chrom, "side")[rows], sides, parents)
+
+    def with_markers(self, chrom: str, start: int, end: int, count: int) -> tuple[int, int]:
+        """A region widened to hold `count` more markers on each side, or all that there are."""
+        if f"{canonical(chrom)}/steps" not in self.arrays:
+            return start, end
+        positions = self._column(chrom, "steps")
+        first, last = np.searchsorted(positions, (start, end))
+        held = positions[max(first - count, 0) : last + count]
+        return int(held.min(initial=start)), int(held.max(initial=end - 1)) + 1
 
     def _column(self, chrom: str, column: str) -> np.ndarray:
         """Each column is kept for the contig that was last asked for. Steps come summed, as positions."""

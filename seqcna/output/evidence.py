@@ -18,6 +18,7 @@ def write_evidence(path: StrPath, result: SampleResult) -> None:
         "calls": [_described(call) for call in result.calls],
         "bin_size": evidence.bin_size,
         "has_normals": evidence.has_normals,
+        "has_track": evidence.has_track,
         "parents": dict(evidence.parents),
     }
     write_archive(path, KIND, FORMAT_VERSION, metadata, evidence.arrays.items())
@@ -27,20 +28,15 @@ def _described(call: Segment) -> dict[str, object]:
     return {"chrom": call.chrom, "start": int(call.start), "end": int(call.end), "type": call.type}
 
 
-def read_evidence(path: StrPath) -> Evidence:
-    """Its arrays are read when needed."""
-    evidence = read_sample(path).evidence
-    assert evidence is not None
-    return evidence
-
-
 def read_sample(path: StrPath) -> SampleResult:
-    """The evidence, the genome, and the place and type of each call."""
+    """The evidence, the genome, and the place and type of each call. Arrays are read when needed."""
     archive = Archive(path, KIND, FORMAT_VERSION)
     stored = archive.metadata
     return SampleResult(
         stored["sample"],
         Genome(stored["lengths"], stored["exact_lengths"]),
         Segments(Segment(stored["sample"], **call) for call in stored["calls"]),
-        evidence=Evidence(archive, stored["bin_size"], stored["has_normals"], stored["parents"]),
+        evidence=Evidence(
+            archive, stored["bin_size"], stored["has_normals"], stored["parents"], stored["has_track"]
+        ),
     )

@@ -10,16 +10,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from seqcna.model import Evidence, Region, Segment
 from seqcna.output import plot_panels as panels
+from seqcna.output.drawing import TYPE_COLOURS, junctions_to_draw
 
 WIDTH, MARGINS = 10, 0.9  # inches; the margins hold the title and the axis
-TYPE_COLOURS = {
-    "loss": "#d55e00",
-    "gain": "#0072b2",
-    "cnloh": "#009e73",
-    "heterodisomy": "#cc79a7",
-    "roh": "#999933",
-    "imbalance": "#e69f00",
-}
 Panel = tuple[float, Callable[[Axes], None]]  # its height in inches, and what draws it
 
 
@@ -62,10 +55,11 @@ def _depth_panels(sample: str, region: Region, evidence: Evidence) -> list[Panel
     rows: list[Panel] = [
         (1.5, partial(panels.depth, view=bins, sample=sample)),
         (1.5, partial(panels.ratio, view=bins)),
-        (0.5, partial(panels.mappability, view=bins)),
     ]
-    if (arcs := panels.arcs(view.junctions, region)).size:
-        rows.insert(0, (0.7, partial(panels.junctions, rows=arcs, colours=TYPE_COLOURS)))
+    if evidence.has_track:
+        rows.append((0.6, partial(panels.mappability, view=bins)))
+    if (arcs := junctions_to_draw(view.junctions, region.end - region.start, panels.MAX_ARCS)).size:
+        rows.insert(0, (0.7, partial(panels.junctions, rows=arcs)))
     return rows
 
 
@@ -89,4 +83,4 @@ def _label_positions(axis: Axes, region: Region) -> None:
     size, unit = (10**6, "Mb") if length >= 500_000 else (1000, "kb") if length >= 5000 else (1, "bp")
     axis.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True))
     axis.xaxis.set_major_formatter(FuncFormatter(lambda position, _: f"{position / size:,.10g}"))
-    axis.set_xlabel(f"{region.chrom} ({unit})", fontsize=panels.FONT_SIZE, **panels.PLAIN)
+    axis.set_xlabel(f"position on {region.chrom} ({unit})", fontsize=panels.FONT_SIZE, **panels.PLAIN)

@@ -1,6 +1,6 @@
 """The panels of a figure. Each draws a bounded number of marks, however long the region."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,25 +10,23 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from numpy.lib.stride_tricks import sliding_window_view
 
-from seqcna.model import Region
 from seqcna.model.depth import block_sums
 from seqcna.model.evidence import B_FIRST, B_SECOND, LOWEST_LOG2, UNKNOWN, AlleleView, DepthView
 from seqcna.model.junctions import END, GAIN, KIND, START
+from seqcna.output.drawing import TYPE_COLOURS
 from seqcna.support.arrays import quotient
 
 Style = dict[str, Any]
 
 MAX_BINS, MAX_MARKERS, MAX_ARCS = 1500, 20_000, 300
 MEDIAN_WINDOWS = 60  # the running median's window is this part of the values in view
-MIN_REACH = 2  # values on each side of a median's centre
-ALL_JUNCTIONS = 100_000  # bases; in a longer region, lone fragments would hide the rest
-JUNCTION_SCATTER = 500  # bases over which the pairs of one junction end
+MIN_REACH = 4  # values on each side of a median's centre
 FONT_SIZE = 8
 MAX_LABEL = 32  # characters; the title has the whole name
 PLAIN: Style = {"parse_math": False, "usetex": False}
 LEGEND: Style = {"frameon": False, "fontsize": FONT_SIZE}
-CASE, NORMALS, POINTS, MEDIAN = "#c1272d", "#3b75af", "#9a9a9a", "#111111"
-SIDE_COLOURS = {UNKNOWN: POINTS, B_FIRST: "#0072b2", B_SECOND: "#d55e00"}
+CASE, NORMALS, POINTS, MEDIAN = "#0072b2", "#8b949e", "#9a9a9a", "#111111"
+SIDE_COLOURS = {UNKNOWN: POINTS, B_FIRST: "#0072b2", B_SECOND: "#e69f00"}
 
 
 def coarse(view: DepthView) -> DepthView:
@@ -66,12 +64,12 @@ def running_median(values: np.ndarray) -> np.ndarray:
 
 def depth(axis: Axes, view: DepthView, sample: str) -> None:
     lines = [
-        axis.stairs(values, _edges(view), baseline=None, color=colour, linewidth=0.8)
+        axis.stairs(values, _edges(view), baseline=None, color=colour, linewidth=1)
         for values, colour in ((view.normals, NORMALS), (view.case, CASE))
     ]
     axis.set_ylim(0, 1.05 * np.nanmax(np.r_[view.case, view.normals, 1.5]))
-    _label(axis, f"depth\n{view.bin_size:,} bp bins")
-    _legend(axis, lines[::-1], [sample, "normals" if view.has_normals else "expected"])
+    _label(axis, f"relative depth\n{view.bin_size:,} bp bins")
+    _legend(axis, lines[::-1], [sample, "normals" if view.has_normals else "expected (no normals)"])
 
 
 def ratio(axis: Axes, view: DepthView) -> None:
@@ -83,21 +81,10 @@ def ratio(axis: Axes, view: DepthView) -> None:
 def mappability(axis: Axes, view: DepthView) -> None:
     axis.stairs(view.mappability, _edges(view), fill=True, color="#c4c4c4")
     axis.set(ylim=(0, 1.05), yticks=(0, 1))
-    _label(axis, "mappable")
+    _label(axis, "mappability")
 
 
-def arcs(rows: np.ndarray, region: Region) -> np.ndarray:
-    """The junction fragments to draw: at most MAX_ARCS, those with the most company first."""
-    if not rows.size:
-        return rows
-    cells = np.column_stack((rows[:, [START, END]] // JUNCTION_SCATTER, rows[:, KIND] & GAIN))
-    _, cell, fragments = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
-    company = fragments[cell.ravel()]
-    chosen = np.argsort(-company, kind="stable")[:MAX_ARCS]
-    return rows[chosen if region.end - region.start <= ALL_JUNCTIONS else chosen[company[chosen] > 1]]
-
-
-def junctions(axis: Axes, rows: np.ndarray, colours: Mapping[str, str]) -> None:
+def junctions(axis: Axes, rows: np.ndarray) -> None:
     angles = np.linspace(0, np.pi, 33)
     x = rows[:, [START]] + (rows[:, [END]] - rows[:, [START]]) * (1 - np.cos(angles)) / 2
     # Heights differ, so that fragments with the same ends can be counted.
@@ -105,10 +92,11 @@ def junctions(axis: Axes, rows: np.ndarray, colours: Mapping[str, str]) -> None:
     curves, is_gain = np.stack((x, y), axis=2), rows[:, KIND] & GAIN > 0
     kinds = {kind: curves[own] for kind, own in (("loss", ~is_gain), ("gain", is_gain)) if own.any()}
     for kind, own in kinds.items():
-        axis.add_collection(LineCollection(list(own), colors=colours[kind], linewidths=0.6, alpha=0.7))
+        axis.add_collection(LineCollection(list(own), colors=TYPE_COLOURS[kind], linewidths=0.6, alpha=0.7))
     axis.set(ylim=(0, 1.05), yticks=())
     _label(axis, "junction\nreads")
-    _legend(axis, [Line2D([], [], color=colours[kind]) for kind in kinds], [f"{kind} type" for kind in kinds])
+    lines = [Line2D([], [], color=TYPE_COLOURS[kind]) for kind in kinds]
+    _legend(axis, lines, [f"reads across a {kind}" for kind in kinds])
 
 
 def lrr(axis: Axes, positions: np.ndarray, values: np.ndarray, label: str) -> None:

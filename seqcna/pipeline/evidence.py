@@ -26,7 +26,9 @@ class Signal(NamedTuple):
     weight: np.ndarray
 
 
-def depth_evidence(counts: Counts, signals: Iterable[Signal], factor: int, has_normals: bool) -> Evidence:
+def depth_evidence(
+    counts: Counts, signals: Iterable[Signal], factor: int, has_normals: bool, has_track: bool
+) -> Evidence:
     """In bins of `factor` grid bins. `signals` come in order of place, and only one is held at a time."""
     arrays: dict[str, np.ndarray] = {}
     bin_size = 0
@@ -43,7 +45,7 @@ def depth_evidence(counts: Counts, signals: Iterable[Signal], factor: int, has_n
             **_joined(pieces),
         }
         arrays |= {f"{canonical(chrom)}/{name}": values for name, values in columns.items()}
-    return Evidence(arrays, bin_size, has_normals)
+    return Evidence(arrays, bin_size, has_normals, has_track=has_track)
 
 
 def _encoded(signal: Signal, factor: int) -> dict[str, np.ndarray]:

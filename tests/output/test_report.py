@@ -7,15 +7,19 @@ import socket
 import subprocess
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from seqcna.model import Evidence, Genome, SampleResult, Segment, Segments, Track
 from seqcna.model.evidence import BAF, DEPTH_LOG2, LOG2
+from seqcna.model.segments import TYPES
+from seqcna.output.drawing import TYPE_COLOURS
 from seqcna.output.report import builder
 from seqcna.output.report.builder import Report
 from seqcna.output.report.encoding import series
+from seqcna.output.report.pictures import picture
 from seqcna.support.files import file_stem
 
 LENGTH = 1_000_000
@@ -61,7 +65,7 @@ def sample(name="case", extra=(), **qc):
         Segments(calls),
         qc={"lrr_sd": 0.1, "waviness": float("nan"), **qc},
         log2=Track(1000, {"chr1": depth.reshape(-1, 10).mean(axis=1), CONTIG: np.zeros(1000)}),
-        evidence=Evidence(arrays, 100, True, {"father": "<i>f", "mother": "m"}),
+        evidence=Evidence(arrays, 100, True, {"father": "<i>f", "mother": "m"}, has_track=True),
     )
 
 
@@ -93,6 +97,36 @@ def test_a_series_keeps_values_to_half_a_step_and_gaps_as_gaps():
     np.testing.assert_allclose(decode(series(values, -1, 1)), values.clip(-1, 1), atol=1 / 254)
 
 
+def test_the_page_and_the_figures_give_a_type_the_same_colour():
+    script = (Path(builder.__file__).parent / "assets/common.js").read_text()
+    named = dict(re.findall(r'([A-Z]+) = "(#\w+)"', script))
+    types = re.findall(r"(\w+): ([A-Z]+)", re.search(r"TYPE_COLOURS = {(.*)}", script)[1])
+    assert {kind: named[name] for kind, name in types} == TYPE_COLOURS
+    assert set(TYPE_COLOURS) == set(TYPES) - {"neutral"}
+
+
+def test_lines_of_means_step_at_the_ends_of_a_call_and_flanks_hold_markers():
+    positions = np.r_[np.arange(1, 41) * 3000, 121_000 + np.arange(10) * 100, np.arange(41, 81) * 3000]
+    log2 = np.r_[np.zeros(40), -np.ones(10), np.zeros(40)]
+    columns = {"steps": np.diff(positions, prepend=0), "side": np.zeros(90, np.uint8)}
+    columns |= {"baf": BAF.encode(np.zeros(90)), "log2": LOG2.encode(log2)}
+    evidence = Evidence({f"1/{name}": values for name, values in columns.items()})
+    call = Segment("case", "1", 121_000, 121_901, "loss", n_markers=10)
+    alleles = picture(evidence, Genome({"1": LENGTH}), call, 900)["alleles"]
+    assert alleles["markers"] >= 60
+    assert [set(decode(part)) for part in alleles["people"][0]["trend"]] == [{0}, {-1}, {0}]
+
+
+def test_stray_fragments_do_not_crowd_out_those_of_a_junction():
+    result = sample()
+    stray = [[195_000 + 100 * index, 300_000 + 1000 * index, 0] for index in range(200)]
+    rows = np.array(sorted([*stray, *([200_000, 210_000 + index, 1] for index in range(3))]), np.int32)
+    evidence = replace(result.evidence, arrays={**result.evidence.arrays, "1/junctions": rows})
+    depth = picture(evidence, result.genome, result.calls.rows[0], 900)["depth"]
+    assert depth["junctions"][:3] == [[200_000, 210_000 + index, 1] for index in range(3)]
+    assert (len(depth["junctions"]), depth["fragments"]) == (30, 203)
+
+
 def test_the_same_results_give_the_same_bytes(tmp_path):
     first, second = (write(tmp_path / name, [sample("a"), sample("b")]) for name in "12")
     assert first.read_bytes() == second.read_bytes()
@@ -104,9 +138,9 @@ def test_pictures_show_the_event_at_its_place(tmp_path):
     copies = decode(depth["case"])
     starts = depth["first"] + depth["step"] * np.arange(copies.size)
     inside = (starts >= 200_000) & (starts < 210_000)
-    assert (depth["step"], depth["junctions"]) == (100, [[200_000, 210_000]])
-    assert copies[inside].max() < 1.4 < copies[~inside].min()
-    middles = [line[line.size // 2] for line in map(decode, alleles["trends"])]
+    assert (depth["step"], depth["junctions"]) == (100, [[200_000, 210_000, 0]])
+    assert copies[inside].max() < 0.7 < copies[~inside].min()
+    middles = [decode(inside).mean() for _, inside, _ in alleles["trends"]]
     assert middles == pytest.approx([2 / 3, 1 / 3], abs=0.01)
     assert np.flatnonzero(decode(data["overview"]["log2"]) < -0.5).tolist() == list(range(200, 210))
 
@@ -117,7 +151,7 @@ def test_a_short_budget_drops_the_worst_calls_first_and_says_so(tmp_path, monkey
     page = write(tmp_path, [sample(extra=many_calls(1000))])
     data = blocks(page)["sample-0"]
     quality = np.array([row[data["columns"].index("quality")] for row in data["rows"]])
-    drawn = np.array([picture is not None for picture in data["pictures"]])
+    drawn = np.array([each is not None for each in data["pictures"]])
     assert page.stat().st_size < budget
     assert quality[drawn].min() >= quality[~drawn].max()
     assert (quality.size == 1003) == all_listed != any("only in calls.tsv" in note for note in data["notes"])

@@ -28,7 +28,9 @@ def call_default(
 ) -> tuple[SampleResult, Profile]:
     baseline = fit_baseline(counts, territory, pool, sex)
     stretches, copies = [part.stretch for part in baseline.parts], baseline.copies
-    signal = depth_evidence(counts, _signals(baseline), baseline.factor, pool is not None)
+    signal = depth_evidence(
+        counts, _signals(baseline), baseline.factor, pool is not None, territory.has_track
+    )
     depths = [part.weighted(baseline.factor) for part in baseline.parts]
     fragment_length = baseline.fragment_length
     del baseline

@@ -71,7 +71,7 @@ def call_published(counts: Counts, controls: Sequence[Counts], setup: Setup, sex
         "bin_size": coarse_size,
     }
     rows = Segments(calls), Segments(rejected), Segments(segments)
-    evidence = depth_evidence(counts, _signals(case, copies.level, normals), 1, has_normals=True)
+    evidence = depth_evidence(counts, _signals(case, copies.level, normals), 1, True, territory.has_track)
     return SampleResult(counts.sample, territory.genome, *rows, qc, log2, callable_bases, evidence=evidence)
 
 

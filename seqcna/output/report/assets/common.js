@@ -1,7 +1,7 @@
 "use strict";
 
 // Okabe and Ito's palette, which stays distinct in the common kinds of colour blindness.
-const BLUE = "#0072b2", RED = "#d55e00", GREEN = "#009e73", PINK = "#cc79a7", ORANGE = "#e69f00", SKY = "#56b4e9";
+const BLUE = "#0072b2", RED = "#d55e00", GREEN = "#009e73", PINK = "#cc79a7", ORANGE = "#e69f00";
 const INK = "#1b2026", GREY = "#9aa3ad";
 const TYPE_COLOURS = { loss: BLUE, gain: RED, cnloh: GREEN, heterodisomy: PINK, roh: ORANGE, imbalance: INK };
 

@@ -23,41 +23,51 @@ function drawDepth(parent, panel, call, depth, hasNormals) {
   const at = (index) => depth.first + (index + 0.5) * depth.step;
   const [own, normals] = [depth.case, depth.normals].map(decode);
   const baseline = hasNormals ? "normals" : "expected (no normals)";
-  const title = `Depth in bins of ${formatLength(depth.step)}`;
-  const copies = panel(parent, { title, label: "Copies", y: depth.case.slice(0, 2), height: 120 }).yAxis();
-  copies.line(normals, at, GREY, 1.4);
-  copies.points(own, at, BLUE, 3);
+  const title = `Depth in bins of ${formatLength(depth.step)}; 1 is the usual depth of two copies`;
+  const depths = panel(parent, { title, label: "Relative depth", y: depth.case.slice(0, 2), height: 120 }).yAxis();
+  depths.line(normals, at, GREY, 1.4);
+  depths.points(own, at, BLUE, 3);
 
   const log2 = own.map((value, index) => (normals[index] ? Math.max(Math.log2(value / normals[index]), -4) : NaN));
   const half = Math.min(Math.max(Math.round((call.end - call.start) / depth.step / 4), 1), 15);
   const ratio = panel(parent, { label: "log2 ratio", y: log2Range(log2), height: 110 }).yAxis();
   ratio.points(log2, at, `${BLUE}99`, 3);
-  ratio.line(runningMedian(log2, half), at, RED);
+  ratio.line(runningMedian(log2, half), at, INK);
 
-  const mappability = panel(parent, { label: "Mappability", height: 52 });
-  decode(depth.mappability).forEach((value, index) => {
-    const top = mappability.y(value);
-    mappability.band(at(index - 0.5), at(index + 0.6), "#8fd3bf", top, mappability.bottom - top);
-  });
-  mappability.yAxis(1);
+  if (depth.mappability) {
+    const mappability = panel(parent, { label: "Mappability", height: 52 });
+    decode(depth.mappability).forEach((value, index) => {
+      const top = mappability.y(value);
+      mappability.band(at(index - 0.5), at(index + 0.6), "#c4c9cf", top, mappability.bottom - top);
+    });
+    mappability.yAxis(1);
+  }
 
   const drawn = depth.junctions.length < depth.fragments ? `, ${depth.junctions.length} drawn` : "";
   const heading = `Split or discordant: ${counted(depth.fragments, "fragment")} with an end in view${drawn}`;
-  const junctions = panel(parent, { title: heading, label: "Junctions", height: 44, bottom: AXIS_ROOM });
-  for (const [start, end] of depth.junctions) junctions.arc(start, end, `${PINK}aa`);
+  const junctions = panel(parent, { title: heading, label: "Junctions", height: 56, bottom: AXIS_ROOM });
+  const types = depth.junctions.map(([start, end, gain], index, { length }) => {
+    const type = gain ? "gain" : "loss";
+    junctions.arc(start, end, `${TYPE_COLOURS[type]}cc`, 1 - (0.7 * index) / length); // so that they can be counted
+    return type;
+  });
+  const arcs = [...new Set(types)].map((type) => [`reads across a ${type}`, TYPE_COLOURS[type]]);
   junctions.xAxis(call.chrom);
   const smooth = `running median of ${2 * half + 1} bins`;
-  parent.append(legend([["case", BLUE], [baseline, GREY], [smooth, RED], ["junction reads", PINK]]));
+  parent.append(legend([["case", BLUE], [baseline, GREY], [smooth, INK], ...arcs]));
 }
 
 function drawAlleles(parent, panel, call, names, sides) {
   const { start, end, alleles } = call.picture, raw = new DataView(bytes(alleles.places).buffer);
   const places = Array.from({ length: raw.byteLength / 2 }, (_, index) => raw.getUint16(2 * index, true));
   const at = (index) => start + (((places[index] >> 2) + 0.5) / 2 ** 14) * (end - start);
-  const trend = (plot, series, colour, width) => {
-    const means = decode(series);
-    plot.line(means, (index) => start + ((index + 0.5) / means.length) * (end - start), colour, width);
-  };
+  const ends = [start, call.start, call.end, end];
+  const trend = (plot, parts, colour, width) =>
+    parts.map(decode).forEach((means, part) => {
+      const step = (ends[part + 1] - ends[part]) / means.length;
+      const padded = [means[0], ...means, means.at(-1)]; // level out to the part's ends
+      if (means.length) plot.line(padded, (index) => ends[part] + step * Math.min(Math.max(index - 0.5, 0), means.length), colour, width);
+    });
   const y = log2Range(Float32Array.from(alleles.people.flatMap((person) => [...decode(person.log2)])));
   const family = element("div", { className: "family" }), size = places.length < 200 ? 3.4 : 2.2;
   const boxes = alleles.people.map((_, index) => (index ? family.appendChild(element("div")) : parent));
@@ -65,11 +75,12 @@ function drawAlleles(parent, panel, call, names, sides) {
     if (index === 1) parent.append(family);
     const log2 = panel(boxes[index], { title: names[index], label: "LRR", y, height: index ? 70 : 110 }).yAxis();
     log2.points(decode(person.log2), at, "#59626d99", size);
-    trend(log2, person.trend, RED);
+    trend(log2, person.trend, INK);
     const baf = panel(boxes[index], { label: "BAF", height: index ? 90 : 160, bottom: AXIS_ROOM }).yAxis(index ? 2 : 5);
     const values = decode(person.baf);
     SIDE_COLOURS.forEach((colour, side) => {
-      baf.points(values.map((value, marker) => ((places[marker] & 3) === side ? value : NaN)), at, `${colour}c0`, size);
+      const own = values.map((value, marker) => ((places[marker] & 3) === side ? value : NaN));
+      baf.points(own, at, side ? colour : `${colour}c0`, side && !index ? size + 1 : size);
     });
     if (!index) {
       alleles.trends.forEach((series) => trend(baf, series, "white", 4));
@@ -80,8 +91,8 @@ function drawAlleles(parent, panel, call, names, sides) {
   const used = sides.map((label, side) => [side ? label : "other markers", SIDE_COLOURS[side]]);
   const shown = `${formatValue(places.length)} of ${counted(alleles.markers, "marker")} in view are drawn.`;
   parent.append(
-    legend([...used.filter((_, side) => places.some((place) => (place & 3) === side)), ["mean LRR", RED]]),
-    note(`${shown} Lines are means of all markers. The call is shaded.`),
+    legend([...used.filter((_, side) => places.some((place) => (place & 3) === side)), ["mean LRR", INK]]),
+    note(`${shown} Lines are means of all markers, within the shaded call and beside it.`),
   );
 }
 
@@ -94,12 +105,12 @@ function plotCommand(sample, call) {
 
 function drawEvidence(target, call, sample, data) {
   const facts = [
-    call.copy_number != null && `${formatValue(call.copy_number)} copies`,
+    call.copy_number != null && `${formatValue(call.copy_number)} ${call.copy_number === 1 ? "copy" : "copies"}`,
     call.cell_fraction != null && `in ${Math.round(100 * call.cell_fraction)}% of cells`,
     call.parent && `the ${call.parent}'s copy`,
     call.inheritance?.replace("_", " "),
     call.junction_reads && counted(call.junction_reads, "junction read"),
-    call.detector && `found by ${call.detector}`,
+    call.detector && `found by ${call.detector.replaceAll(",", ", ")}`,
     call.iscn,
     call.note,
   ];

@@ -45,24 +45,28 @@ const LANE = 13; // pixels for each type of call
 function drawOverview(parent, overview, calls, selected, select) {
   parent.replaceChildren();
   const layout = new Layout(overview), x = [0, layout.size];
-  const log2 = layout.stripe(new Plot(parent, { label: "log2 ratio", x, y: overview.log2.slice(0, 2), height: 150 })).yAxis(7);
+  const chosen = selected && layout.span(selected);
+  const ground = (plot) => {
+    layout.stripe(plot);
+    if (chosen) plot.band(chosen[0] - layout.size / 500, chosen[1] + layout.size / 500, "#f0e44250"); // beneath the data, whose colours must hold
+    return plot;
+  };
+  const log2 = ground(new Plot(parent, { label: "log2 ratio", x, y: overview.log2.slice(0, 2), height: 150 })).yAxis(7);
   log2.points(decode(overview.log2), (index) => index + 0.5, "#39424d99", 1.8);
   if (overview.baf) {
-    const baf = layout.stripe(new Plot(parent, { label: "BAF", x, height: 110 })).yAxis(2), values = decode(overview.baf);
-    baf.points(values, (index) => ((index + 0.5) * layout.size) / values.length, "#39424d55", 1.4);
+    const baf = ground(new Plot(parent, { label: "BAF", x, height: 110 })).yAxis(2), values = decode(overview.baf);
+    const sparse = values.filter(Number.isFinite).length < 6000;
+    baf.points(values, (index) => ((index + 0.5) * layout.size) / values.length, sparse ? "#39424d99" : "#39424d55", sparse ? 1.8 : 1.4);
   }
   const placed = calls.filter((call) => layout.span(call));
   const types = Object.keys(TYPE_COLOURS).filter((type) => placed.some((call) => call.type === type));
   const height = LANE * Math.max(types.length, 2);
-  const lanes = layout.stripe(new Plot(parent, { label: "Calls", x, height, bottom: 20 }));
+  const lanes = ground(new Plot(parent, { label: "Calls", x, height, bottom: 20 }));
   const laneTop = (call) => lanes.top + LANE * types.indexOf(call.type);
   for (const call of placed) {
     const span = layout.span(call), colour = TYPE_COLOURS[call.type];
     lanes.band(...span, colour, laneTop(call) + 2, LANE - 3);
     if (call.log2 != null && span[1] - span[0] >= 5) log2.band(...span, colour, log2.y(call.log2) - 1, 2.5);
-  }
-  if (placed.includes(selected)) {
-    for (const plot of [log2, lanes]) plot.band(...layout.span(selected).map((bin, end) => bin + (end ? 3 : -3)), "#f0e44270");
   }
   layout.label(lanes);
   lanes.canvas.className = "clickable";
@@ -74,6 +78,7 @@ function drawOverview(parent, overview, calls, selected, select) {
     if (placed.length) select(placed.reduce((best, call) => (distance(call) < distance(best) ? call : best)));
   };
   parent.append(legend(types.map((type) => [type, TYPE_COLOURS[type]])));
+  parent.append(note(`A log2 point is the mean of ${formatLength(layout.step)}; 0 is normal for the sample's sex. Click a call to select it.`));
 }
 
 const HEAT_LIMIT = 0.5; // the log2 ratio of full colour
@@ -112,4 +117,5 @@ function drawHeatMap(parent, shape, samples, open) {
   const scale = [-1, -0.5, 0, 0.5, 1].map((share) => [`log2 ${share * HEAT_LIMIT}`, heatColour(share * HEAT_LIMIT)]);
   const calls = [...types].sort().map((type) => [`${type} call`, TYPE_COLOURS[type]]);
   parent.append(legend([...scale.filter((_, index) => index !== 2), ["no data", heatColour(NaN)], ...calls]));
+  parent.append(note(`A cell is the mean of ${formatLength(layout.step)}. Bars mark calls of at least half that length; shorter ones are on each sample's page.`));
 }

@@ -19,7 +19,7 @@ function callColumns(contigs) {
     field("Genes", "genes"),
     field("ISCN", "iscn"),
     field("Parent", "parent", "Whose copy was lost, gained or doubled"),
-    field("Inheritance", "inheritance"),
+    { label: "Inheritance", value: (call) => call.inheritance?.replace("_", " ") },
     field("log2", "log2", "Log2 ratio of the total-copy signal"),
     field("BAF shift", "baf_shift", "Shift of the B-allele frequency at heterozygous markers"),
     field("Markers", "n_markers", "Bins or SNPs in the event"),

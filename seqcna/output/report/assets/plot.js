@@ -84,11 +84,16 @@ class Plot {
     this.pen.stroke();
   }
 
-  arc(start, end, colour) {
-    Object.assign(this.pen, { strokeStyle: colour, lineWidth: 1.5 });
+  /** `rise` is its share of the panel's height. An arc with an end out of view runs off the side. */
+  arc(start, end, colour, rise) {
+    const [low, high] = this.xRange, beyond = (high - low) / 2, top = this.bottom - rise * (this.bottom - this.top);
+    const foot = (value) => (value < low || value > high ? top : this.bottom);
+    const middle = this.x((Math.max(start, low - beyond) + Math.min(end, high + beyond)) / 2);
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: 1 });
     this.pen.beginPath();
-    this.pen.moveTo(this.x(start), this.bottom);
-    this.pen.bezierCurveTo(this.x(start), this.top, this.x(end), this.top, this.x(end), this.bottom);
+    this.pen.moveTo(this.x(start), foot(start));
+    this.pen.quadraticCurveTo(this.x(start), top, middle, top);
+    this.pen.quadraticCurveTo(this.x(end), top, this.x(end), foot(end));
     this.pen.stroke();
   }
 }
