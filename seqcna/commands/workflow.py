@@ -41,6 +41,9 @@ def workflow(
     detector: Annotated[
         list[str] | None, Option(metavar="NAME", help="As for call and array. Repeatable.")
     ] = None,
+    genes: options.Genes = None,
+    cytobands: options.Cytobands = None,
+    no_report: options.NoReport = False,
     snakefile: Annotated[
         bool,
         Option("--snakefile", callback=_show_snakefile, is_eager=True, help="Print the Snakefile's path."),
@@ -66,5 +69,8 @@ def workflow(
         "panel": panel,
         "genetic_map": genetic_map,
         "detectors": detector,
+        "genes": genes,
+        "cytobands": cytobands,
+        "report": not no_report,
     }
     raise Exit(0 if launch(sheet, output, keywords, batch_size, arguments or ()) else 1)

@@ -1,4 +1,4 @@
-"""What the Snakefile runs, in the work folder: `summary`, or a job's key and its threads."""
+"""What the Snakefile runs, in the work folder: `summary`, or a job's key, threads and receipt."""
 
 import logging
 import os
@@ -23,6 +23,6 @@ try:
     else:
         from seqcna.workflow.steps import run_job
 
-        run_job(work, sys.argv[1], int(sys.argv[2]))
+        run_job(work, sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))
 except (InputError, UsageError, OSError) as error:
     sys.exit(f"seqcna: error: {error}")

@@ -7,14 +7,20 @@ only output is a receipt in `work/receipts`.
 
 import hashlib
 import json
+import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from seqcna.output.folder import COMPLETION_MARK
 from seqcna.support.files import atomic_path
 from seqcna.version import __version__
 
+JOINED = ("calls.tsv", "segments.seg")
+SUMMARY_FILES = (*JOINED, "qc.tsv", COMPLETION_MARK)  # each job's folder has them too
 _PRODUCTS = {"count": "work/counts/{}.counts", "pool": "work/{}.pool"}
 
 
@@ -27,7 +33,7 @@ class Job:
     files: dict[str, list[str]]  # by sample
     options: dict[str, Any]  # keywords of the library call
     people: dict[str, list[Any]]  # father, mother and sex
-    stamps: dict[str, list[int]]  # size, date and permissions of each file that it reads
+    stamps: dict[str, list[int]]  # of each file that it reads: size, date, and whether it is readable
     needs: dict[str, str]  # the digests of earlier jobs, by key
     version: str = __version__
 
@@ -63,11 +69,13 @@ class WorkFolder:
         self.path = out / "work"
 
     def write_plan(self, jobs: list[Job]) -> None:
+        """Jobs come after those that they need. One that must be repeated loses its receipt."""
+        retried = self._to_retry(jobs)
         for job in jobs:
             _write(self._file("jobs", job.key), job._fields())
-            receipt = self.receipt(job)
-            if receipt and receipt.failures.keys() < job.files.keys() and not self._has_product(job):
-                self._file("receipts", job.key).unlink()
+            lost = self._succeeded(job) and not self._has_product(job)
+            if lost or job.key in retried or not retried.isdisjoint(job.needs):
+                self._file("receipts", job.key).unlink(missing_ok=True)
         plan = {job.key: {"needs": list(job.needs), "samples": len(job.files)} for job in jobs}
         _write(self.path / "plan.json", plan)
 
@@ -84,12 +92,35 @@ class WorkFolder:
         receipt = Receipt(**json.loads(path.read_bytes()))
         return receipt if receipt.digest == job.digest else None
 
-    def write_receipt(self, job: Job, receipt: Receipt) -> None:
-        _write(self._file("receipts", job.key), vars(receipt))
+    def write_receipt(self, job: Job, receipt: Receipt, path: Path | None = None) -> None:
+        """With a storage provider, Snakemake names another `path`, and brings the file here itself."""
+        _write(path or self._file("receipts", job.key), vars(receipt))
+
+    def retire_results(self, current: Collection[str]) -> None:
+        """Move the folders of other jobs, and of other inputs, out of `results`. Nothing is deleted."""
+        for folder in sorted(self.out.glob("results/*")):
+            ours = any(self._file("jobs", f"{rule}/{folder.name}").exists() for rule in ("call", "array"))
+            if ours and f"results/{folder.name}" not in current and (folder / COMPLETION_MARK).exists():
+                places = (self.path / "outdated" / f"{folder.name}.{number}" for number in count(1))
+                place = next(place for place in places if not place.exists())
+                place.parent.mkdir(exist_ok=True)
+                shutil.move(folder, place)
+
+    def _to_retry(self, jobs: list[Job]) -> set[str]:
+        """Jobs in which every sample failed, since the cause may have passed, as a network fault does.
+
+        Not the normals of a finished pool: each try would repeat every call.
+        """
+        pooled = {key for job in jobs if job.rule == "pool" and self._succeeded(job) for key in job.needs}
+        return {job.key for job in jobs if self.receipt(job) and not self._succeeded(job)} - pooled
+
+    def _succeeded(self, job: Job) -> bool:
+        receipt = self.receipt(job)
+        return receipt is not None and receipt.failures.keys() < job.files.keys()
 
     def _has_product(self, job: Job) -> bool:
         product = self.out / job.product
-        return product.is_file() or (product / "run.json").is_file()
+        return product.is_file() or all((product / name).is_file() for name in SUMMARY_FILES)
 
     def _file(self, kind: str, key: str) -> Path:
         return self.path / kind / f"{key}.json"

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import logging
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,11 +15,11 @@ from typing import Any
 
 from seqcna.model import UsageError
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder
+from seqcna.output.report.builder import REPORT
 from seqcna.workflow import SNAKEFILE
-from seqcna.workflow.folder import WorkFolder
+from seqcna.workflow.folder import SUMMARY_FILES, WorkFolder
 from seqcna.workflow.plan import plan
 from seqcna.workflow.sheet import read_sheet
-from seqcna.workflow.summary import SUMMARY_FILES
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def launch(
     jobs = plan(read_sheet(sheet), options, batch_size)
     work, record = WorkFolder(out.resolve()), out / COMPLETION_MARK
     with OutputFolder(out) as folder:
-        for name in SUMMARY_FILES:
+        for name in (*SUMMARY_FILES, *[REPORT] * options.get("report", True)):
             folder.require_free(name)
     with _locked(work) as lock:
         work.write_plan(jobs)
@@ -73,12 +74,13 @@ def _locked(work: WorkFolder) -> Iterator[int]:
 
 def _snakemake(work: WorkFolder, arguments: Sequence[str], lock: int) -> bool:
     """Snakemake inherits the lock, so that it holds even if only this process is killed."""
+    snakefile = shutil.copyfile(SNAKEFILE, work.path / SNAKEFILE.name)  # executors ship only what is in there
     command = [
         sys.executable,
         "-P",
         "-m",
         "snakemake",
-        f"--snakefile={SNAKEFILE}",
+        f"--snakefile={snakefile}",
         f"--directory={work.path}",
     ]
     command += ["--scheduler=greedy", "--nolock", "--rerun-incomplete", "--keep-going", *arguments]

@@ -1,6 +1,7 @@
 """A sheet as jobs: a count for each genome, one pool, a call for each family, and batches of arrays."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from seqcna.alleles.batch import LEAST_DONORS
+from seqcna.annotation.annotator import Annotator
 from seqcna.model import UsageError
 from seqcna.pipeline.alleles.detectors import require_known
 from seqcna.pipeline.genomes.relatives import families, require_unrelated
@@ -20,6 +22,7 @@ _TAKES = {
     "array": {"reference", "markers", "build"},
 }
 _FOR_ALLELES = {"panel", "genetic_map", "detectors"}
+_FOR_OUTPUT = {"genes", "cytobands", "report"}
 _FLAGS = {"mask": "mappability", "detectors": "detector"}
 
 
@@ -28,7 +31,7 @@ def plan(sheet: Sheet, options: Mapping[str, Any], batch_size: int) -> list[Job]
     given = {name: value for name, value in options.items() if value not in (None, [])}
     _check(sheet, given)
     jobs = _genome_jobs(sheet, given) if sheet.having("case") else []
-    taken = _only(given, _TAKES["array"] | _FOR_ALLELES)
+    taken = _only(given, _TAKES["array"] | _FOR_ALLELES | _FOR_OUTPUT)
     for number, batch in enumerate(batches(sheet, batch_size), 1):
         jobs.append(_job("array", f"batch{number}", sheet, batch, taken))
     return jobs
@@ -36,7 +39,7 @@ def plan(sheet: Sheet, options: Mapping[str, Any], batch_size: int) -> list[Job]
 
 def _check(sheet: Sheet, given: Mapping[str, Any]) -> None:
     cases, normals, arrays = map(sheet.having, ("case", "normal", "array"))
-    usable = _FOR_ALLELES.union(*(names for role, names in _TAKES.items() if sheet.having(role)))
+    usable = _FOR_ALLELES.union(_FOR_OUTPUT, *(names for role, names in _TAKES.items() if sheet.having(role)))
     for name in sorted(given.keys() - usable):
         raise UsageError(f"--{_FLAGS.get(name, name).replace('_', '-')} applies to no sample of the sheet")
     if normals and not cases:
@@ -45,8 +48,13 @@ def _check(sheet: Sheet, given: Mapping[str, Any]) -> None:
         raise UsageError("--pool takes the place of the sheet's normals; give one or the other")
     if "genetic_map" in given and "panel" not in given:
         raise UsageError("--genetic-map needs --panel")
-    require_known([name for name in given.get("detectors", ()) if arrays or name != "depth"])
+    for_alleles = [name for name in given.get("detectors", ()) if arrays or name != "depth"]
+    require_known(for_alleles)
+    if not arrays and "snps" not in given and (for_alleles or "panel" in given):
+        flag = f"detector {for_alleles[0]}" if for_alleles else "panel"
+        raise UsageError(f"--{flag} needs alleles; give --snps")
     require_unrelated(cases, set(normals), sheet.pedigree)
+    Annotator(given.get("genes"), given.get("cytobands"))  # a bad file must not wait for the counting
 
 
 def _genome_jobs(sheet: Sheet, given: Mapping[str, Any]) -> list[Job]:
@@ -58,11 +66,14 @@ def _genome_jobs(sheet: Sheet, given: Mapping[str, Any]) -> list[Job]:
     cases, normals = sheet.having("case"), sheet.having("normal")
     counts = {sample: count(sample) for sample in (*normals, *cases)}
     pools = []
-    taken = _only(given, {"reference", "mask", "exclude", "pool"} | _FOR_ALLELES)
+    taken = _only(given, {"reference", "mask", "exclude", "pool"} | _FOR_OUTPUT)
+    if "snps" in given or not sheet.having("array"):  # otherwise they are meant for the arrays
+        taken |= _only(given, _FOR_ALLELES)
     if normals:
         annotations = _only(given, {"reference", "mask", "exclude"})
         pools.append(_job("pool", "normals", sheet, normals, annotations, map(counts.__getitem__, normals)))
-        taken.pop("mask", None)  # the pool keeps it
+        if "snps" not in given:  # the pool keeps the mask by bin, and only SNPs need it by base
+            taken.pop("mask", None)
     calls = [
         _job("call", _name(family[0]), sheet, family, taken, [*map(counts.__getitem__, family), *pools])
         for family in _families(sheet, cases)
@@ -144,7 +155,7 @@ def _job(
             return value
         # Only the folder is resolved: a link's own name may name the sample, and its index lies beside it.
         status, path = local_file(value).stat(), str(value.parent.resolve() / value.name)
-        stamps[path] = [status.st_size, status.st_mtime_ns, status.st_mode]
+        stamps[path] = [status.st_size, status.st_mtime_ns, os.access(path, os.R_OK)]
         return path
 
     files = {sample: stamped(sheet.files[sample]) for sample in samples}

@@ -1,8 +1,10 @@
 """One job. Bad data is recorded in its receipt and stops nothing else; any other fault fails the job."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import seqcna
 from seqcna.model import InputError, Pedigree, Person
@@ -12,8 +14,10 @@ from seqcna.workflow.folder import Job, Receipt, WorkFolder
 
 logger = logging.getLogger(__name__)
 
+_PARENTS_NEEDED = {"pod": 1, "hmm-posterior": 2, "hmm-joint": 2}
 
-def run_job(work: WorkFolder, key: str, threads: int) -> None:
+
+def run_job(work: WorkFolder, key: str, threads: int, output: Path | None = None) -> None:
     job = work.job(key)
     receipt = Receipt(job.digest, {}, {})
     step = {"count": _count, "pool": _pool, "call": _call, "array": _array}[job.rule]
@@ -23,7 +27,7 @@ def run_job(work: WorkFolder, key: str, threads: int) -> None:
         logger.error("error: %s", error)
         for sample in job.files:
             receipt.failures.setdefault(sample, str(error))
-    work.write_receipt(job, receipt)
+    work.write_receipt(job, receipt, output)
 
 
 def _count(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
@@ -43,7 +47,7 @@ def _pool(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
 def _call(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
     if not (counts := _counted(work, job, receipt)):
         return
-    options = dict(job.options)
+    options = _applicable(job, job.files.keys() - receipt.failures.keys())
     for pool, pooled in _earlier(work, job, "pool"):
         if pooled.failures.keys() == pool.files.keys():
             raise InputError(f"the normals could not be pooled: {next(iter(pooled.failures.values()))}")
@@ -56,8 +60,9 @@ def _call(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
 
 def _array(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
     reports = {Path(file).resolve(): file for files in job.files.values() for file in files}
+    options = _applicable(job, job.files.keys())
     result = seqcna.array(
-        reports.values(), out=work.out / job.product, pedigree=_pedigree(job), threads=threads, **job.options
+        reports.values(), out=work.out / job.product, pedigree=_pedigree(job), threads=threads, **options
     )
     failures = result.failures
     unlisted = ", ".join([name for name in result.samples if name not in job.files][:3])
@@ -69,6 +74,16 @@ def _array(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
                 f"{files[0]} has no sample named {sample!r}; use the report's ID in the sheet"
                 + (f" (not in the sheet: {unlisted})" if unlisted else "")
             )
+
+
+def _applicable(job: Job, samples: Collection[str]) -> dict[str, Any]:
+    """The job's options, less the detectors that need parents it lacks, which a single command refuses."""
+    pedigree, named = _pedigree(job), job.options.get("detectors", [])
+    parents = max(sum(name in samples for name in pedigree.parents(each).values()) for each in samples)
+    kept = [name for name in named if _PARENTS_NEEDED.get(name, 0) <= parents]
+    if named and not kept:
+        raise InputError(f"--detector {named[0]} needs the parents; add them, or name another detector too")
+    return {**job.options, "detectors": kept}
 
 
 def _earlier(work: WorkFolder, job: Job, rule: str) -> list[tuple[Job, Receipt]]:

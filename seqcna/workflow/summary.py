@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder
+from seqcna.output.report.builder import REPORT
 from seqcna.output.tables import cell, open_text, percent_encoded
 from seqcna.version import __version__
-from seqcna.workflow.folder import Job, Receipt, WorkFolder
-
-JOINED = ("calls.tsv", "segments.seg")
-SUMMARY_FILES = (*JOINED, "qc.tsv", COMPLETION_MARK)
+from seqcna.workflow.folder import JOINED, Job, Receipt, WorkFolder
+from seqcna.workflow.index import write_index
 
 
 def summarise(work: WorkFolder) -> None:
     qc: list[dict[str, str]] = []
     failures: dict[str, str] = {}
     folders: dict[str, list[str]] = {}  # the samples that each holds results for
+    with_report = False
     for job in (work.job(key) for key in work.planned() if not key.startswith("count/")):
         unfinished = f"its job, {job.key}, did not finish; see work/logs, and run the workflow again"
         receipt = work.receipt(job) or Receipt("", dict.fromkeys(job.files, unfinished), {})
@@ -25,15 +25,19 @@ def summarise(work: WorkFolder) -> None:
         called = [sample for sample in job.files if sample not in receipt.failures and job.rule != "pool"]
         if called:
             folders[job.product] = called
+            with_report = job.options.get("report", True)
         qc += _qc_rows(work.out / job.product / "qc.tsv" if called else None, job, receipt)
     with OutputFolder(work.out) as out:
         for name in JOINED if folders else ():
             _write(out.stage(name), _joined(work.out, folders, name))
         columns = list(dict.fromkeys(column for row in qc for column in row))
         _write(out.stage("qc.tsv"), [columns, *([row.get(column, "") for column in columns] for row in qc)])
+        if with_report:
+            write_index(out.stage(REPORT), work.out, folders, failures)
         record = {"version": __version__, "command": "workflow", "folders": folders, "failures": failures}
         out.stage(COMPLETION_MARK).write_text(json.dumps(record, indent=2) + "\n", "ascii")
         out.publish()
+        work.retire_results(folders)
 
 
 def _qc_rows(path: Path | None, job: Job, receipt: Receipt) -> Iterator[dict[str, str]]:

@@ -55,6 +55,7 @@ def test_faults_name_their_line(sheet, rows, message):
         ("x,a,case\ny,b,normal", {"pool": "p"}, "takes the place"),
         ("x,a,array", {"mask": "m"}, "--mappability applies to no sample"),
         ("x,a,array", {"detectors": ["depth"]}, "unknown detector"),
+        ("x,a,case", {"detectors": ["hmm"]}, "needs alleles"),
     ],
 )
 def test_options_must_fit_the_sheet(sheet, rows, options, message):
@@ -70,6 +71,11 @@ def test_a_changed_file_changes_only_the_jobs_after_it(sheet, tmp_path):
     (tmp_path / "a").write_text("new")
     changed = [key.split("-")[0] for key, digest in digests().items() if digest != before[key]]
     assert changed == ["count/x", "call/x"]
+
+
+def test_a_panel_without_snps_is_for_the_arrays(sheet, tmp_path):
+    jobs = plan(sheet(HEADER + "x,a,case\ny,b,array"), {"panel": tmp_path / "c"}, 96)
+    assert [job.rule for job in jobs if "panel" in job.options] == ["array"]
 
 
 def arrays(folder, count, report=str, people=None):

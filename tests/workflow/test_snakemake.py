@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -40,6 +41,8 @@ def genomes(tmp_path_factory):
     for seed, (name, sample) in enumerate(samples.items()):
         write_bam(folder / f"{name}.bam", reference, sample, seed)
     (folder / "cut.bam").write_bytes((folder / "dad.bam").read_bytes()[:50_000])
+    (folder / "genes.bed").write_text("chr1\t105000\t110000\tGENE1\n")
+    (folder / "bands.txt").write_text("chr1\t0\t200000\tp11\tgneg\nchr1\t200000\t400000\tq11\tgneg\n")
     return folder
 
 
@@ -78,7 +81,8 @@ def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
     ]
     sheet, out = write_sheet(genomes / "sheet.csv", *rows), tmp_path / "out {z} $HOME's"
     command = [sys.executable, "-m", "seqcna", "workflow", sheet, "-o", out, "--reference", "ref.fa"]
-    command += ["--mappability", "map.bw", "--", "--cores", "1"]
+    command += ["--mappability", "map.bw", "--genes", "genes.bed", "--cytobands", "bands.txt", "--no-report"]
+    command += ["--", "--cores", "1"]
     with subprocess.Popen(command, cwd=genomes, start_new_session=True) as process:
         while len(started := dates(out, "work/logs/count/*")) < 2:
             assert process.poll() is None
@@ -100,10 +104,36 @@ def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
         out=tmp_path / "single",
         reference=genomes / "ref.fa",
         mask=genomes / "map.bw",
-        pedigree=Pedigree({CHILD: Person("dad")}),
+        pedigree=Pedigree({CHILD: Person("dad"), "dad": Person(sex="male")}),
+        genes=genomes / "genes.bed",
+        cytobands=genomes / "bands.txt",
     )
     assert_same_results(out, tmp_path / "single")
-    assert table(out / "calls.tsv")[0]["inheritance"] == "inherited"
+    call = table(out / "calls.tsv")[0]
+    assert (call["inheritance"], call["genes"], call["cytoband"]) == ("inherited", "GENE1", "1p11")
+    assert not list(out.rglob("*.html"))
+
+
+def test_only_changed_and_failed_work_is_repeated(genomes, tmp_path):
+    for name in ("a", "b"):
+        shutil.copy(genomes / "dad.bam", tmp_path / f"{name}.bam")
+    sheet = write_sheet(tmp_path / "sheet.csv", ("a", "a.bam", "case"), ("b", "b.bam", "case"))
+    out = tmp_path / "out"
+
+    def repeated(succeeds=True, **options):
+        before = dates(out, "work/logs/*/*")
+        assert launch(sheet, out, options, 96, ["--cores", "2"]) == succeeds
+        changed = dates(out, "work/logs/*/*").items() - before.items()
+        return {f"{path.parent.name} {path.name[0]}" for path, _ in changed}
+
+    assert repeated() == {"count a", "count b", "call a", "call b"}
+    shutil.copy(genomes / "cut.bam", tmp_path / "b.bam")
+    assert repeated(False) == {"count b", "call b"}
+    assert {row["sample"] for row in table(out / "calls.tsv")} == {"a"}
+    assert [path.name for path in out.glob("results/*/*.vcf.gz")] == ["a.vcf.gz"]
+    assert list(out.glob("work/outdated/*/b.vcf.gz"))
+    assert repeated(False, genes=genomes / "genes.bed") == {"call a", "count b", "call b"}
+    assert table(out / "calls.tsv")[0]["genes"] == "GENE1"
 
 
 def test_arrays_equal_the_single_command_though_a_job_fails(genomes, tmp_path):
@@ -113,7 +143,7 @@ def test_arrays_equal_the_single_command_though_a_job_fails(genomes, tmp_path):
     report = write_report(tmp_path / "report.txt", *people)
     rows = [(name, "report.txt", "array") for name in "abcdz"] + [("dad", genomes / "dad.bam", "case")]
     sheet, out = write_sheet(tmp_path / "sheet.csv", *rows), tmp_path / "out"
-    options = {"detectors": ["hmm"]}  # which the call refuses, for want of alleles
+    options = {"detectors": ["hmm"]}
     (call,) = (job for job in plan(read_sheet(sheet), options, 96) if job.rule == "call")
     (own := out / call.product / "calls.tsv").parent.mkdir(parents=True)
     own.write_text("the user's")
@@ -125,21 +155,39 @@ def test_arrays_equal_the_single_command_though_a_job_fails(genomes, tmp_path):
     assert_same_results(out, tmp_path / "single")
 
 
+def run_in_process(sheet, out, **options):
+    work = WorkFolder(out)
+    work.write_plan(plan(read_sheet(sheet), options, 96))
+    for key in work.planned():
+        run_job(work, key, 1)
+    summarise(work)
+    return work
+
+
+def test_a_family_detector_spares_those_without_parents(tmp_path):
+    population, rng = Population.random({"1": 10_000_000}), np.random.default_rng(1)
+    write_report(tmp_path / "report.txt", population.measure("a", population.founder(rng), rng, []))
+    sheet = write_sheet(tmp_path / "sheet.csv", ("a", "report.txt", "array"))
+    assert statuses(run_in_process(sheet, tmp_path / "out", detectors=["hmm", "pod"]).out) == {"a": "ok"}
+    assert statuses(run_in_process(sheet, tmp_path / "out", detectors=["pod"]).out) == {"a": "failed"}
+
+
 def test_bad_files_fail_alone(genomes, tmp_path):
     (tmp_path / "empty.bam").touch()
     rows = [("renamed", genomes / "dad.bam", "case", "cut"), ("cut", genomes / "cut.bam", "case")]
     rows += [("normal", genomes / "normal.bam", "normal"), ("empty", "empty.bam", "normal")]
-    work = WorkFolder(tmp_path / "out")
-    work.write_plan(plan(read_sheet(write_sheet(tmp_path / "sheet.csv", *rows)), {}, 96))
-    for key in work.planned():
-        run_job(work, key, 1)
-    summarise(work)
+    sheet = write_sheet(tmp_path / "sheet.csv", *rows)
+    work = run_in_process(sheet, tmp_path / "out")
     assert statuses(work.out) == {"empty": "failed", "renamed": "ok", "cut": "failed"}
     assert [row["name_in_file"] for row in table(work.out / "qc.tsv")] == ["", "dad", ""]
     assert {row["sample"] for row in table(work.out / "calls.tsv")} == {"renamed"}
 
+    jobs = plan(read_sheet(sheet), {}, 96)
+    work.write_plan(jobs)  # to retry the normal would be to repeat every call
+    assert [job.key.split("-")[0] for job in jobs if not work.receipt(job)] == ["count/cut", "call/renamed"]
 
-@pytest.mark.parametrize("name", ["work/notes.txt", "qc.tsv"])
+
+@pytest.mark.parametrize("name", ["work/notes.txt", "qc.tsv", "report.html"])
 def test_a_users_file_is_refused_before_any_work(genomes, tmp_path, name):
     sheet = write_sheet(tmp_path / "sheet.csv", ("dad", genomes / "dad.bam", "case"))
     (tmp_path / name).parent.mkdir(exist_ok=True)
