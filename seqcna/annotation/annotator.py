@@ -5,7 +5,7 @@ from dataclasses import replace
 from seqcna.annotation.cytobands import Cytobands
 from seqcna.annotation.genes import Genes
 from seqcna.annotation.iscn import describe
-from seqcna.model import SampleResult, Segments
+from seqcna.model import Genome, SampleResult, Segments
 from seqcna.support.files import StrPath
 
 
@@ -16,15 +16,19 @@ class Annotator:
         self._genes = None if genes is None else Genes(genes)
         self._bands = None if cytobands is None else Cytobands(cytobands)
 
+    def require_fit(self, genome: Genome, label: str) -> None:
+        """Refuse files of another build."""
+        for part in filter(None, (self._genes, self._bands)):
+            part.require_fit(genome, label)
+
     def __call__(self, result: SampleResult) -> SampleResult:
         if result.failure:
             return result
-        calls, label = list(result.calls), f"sample {result.sample}"
+        self.require_fit(result.genome, f"sample {result.sample}")
+        calls = list(result.calls)
         if genes := self._genes:
-            genes.require_fit(result.genome, label)
             calls = [replace(call, genes=genes.touched(call)) for call in calls]
         if bands := self._bands:
-            bands.require_fit(result.genome, label)
             technique = "arr" if _from_array(result) else "seq"
             calls = [
                 replace(call, cytoband=bands.touched(call), iscn=describe(call, bands, technique))
@@ -34,4 +38,5 @@ class Annotator:
 
 
 def _from_array(result: SampleResult) -> bool:
-    return result.markers is not None and result.log2 is None
+    """Markers with no reads behind them."""
+    return result.markers is not None and "allele_depth" not in result.qc

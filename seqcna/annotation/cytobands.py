@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from seqcna.annotation.contigs import common_name, with_common_names
 from seqcna.model import Genome, InputError, Segment
 from seqcna.support.files import StrPath
@@ -33,12 +35,13 @@ class Cytobands:
         for count, (chrom, band) in enumerate(_read(table)):
             if count == MAX_BANDS:
                 raise InputError(f"{path} has more than the limit of {MAX_BANDS:,} bands; check the file")
-            if band.name:  # UCSC lists unplaced contigs with no band
+            if band.name and band.start < band.end:  # UCSC lists unplaced contigs with no band
                 bands[common_name(chrom)].add(band)
         self._bands = {chrom: sorted(own) for chrom, own in bands.items()}
         for chrom, own in self._bands.items():
             for before, after in pairwise([Band(0, 0, "the start", ""), *own]):
-                if not 0 <= after.start - before.end <= 1:  # some copies of UCSC's table count from 1
+                gap = after.start - before.end  # 1 in the copies of UCSC's table that count from 1
+                if gap > 1 or (gap < 0 and before.stain != "acen"):
                     raise InputError(
                         f"{path}: on chromosome {chrom}, band {after.name} does not adjoin {before.name}; "
                         "give one whole table, of one build and resolution"
@@ -85,7 +88,10 @@ def _read(table: Table) -> Iterator[tuple[str, Band]]:
         {start: "whole", end: "whole", **dict.fromkeys(texts, "label")}, header=False, ragged=True
     ):
         starts, ends = batch[start] - ncbi, batch[end]  # NCBI counts from 1
-        batch.require((starts >= 0) & (starts < ends), "the start and end are no interval; mend the line")
+        # In NCBI's table for T2T-CHM13, 21q11.1 ends before it starts, so that its neighbours overlap.
+        centromeric = np.array([name == "acen" for name in batch[stain].names], bool)[batch[stain].codes]
+        valid = (starts >= 0) & ((starts < ends) | centromeric)
+        batch.require(valid, "the start and end are no interval; mend the line")
         labels = ([batch[column].names[code] for code in batch[column].codes] for column in texts)
         for low, high, chrom, colour, *parts in zip(starts.tolist(), ends.tolist(), *labels, strict=True):
             yield chrom, Band(low, high, "".join(parts), colour)

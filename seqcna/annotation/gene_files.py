@@ -8,19 +8,24 @@ from urllib.parse import unquote
 from seqcna.model import InputError
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 from seqcna.support.files import StrPath
-from seqcna.support.text import Block, Table, find_table, is_a, read_blocks
+from seqcna.support.text import Block, Table, convert, find_table, is_a, read_blocks, split
 
 MAX_GENES = 5_000_000  # transcripts or BED rows, where a file gives those in place of genes
 _COMMENTS = ("#", "track ", "browser ")
 _BUILD = re.compile(r"NCBI36|GRCh3[78]|T2T-CHM13")
-_BUILD_LINES = ("##description", "#!genome-build", "##genome-build")
+_BUILD_LINE = re.compile(r"#[#!]?(description|genome-build)")
 _NAME_COLUMN = re.compile(r"(?i)gene([ _.]?(name|symbol))?|symbol")
-# The rows that stand for genes, best first. Each pattern starts with a literal, which is found
-# far faster than lines can be split; nearly all rows of a large file are never looked at.
-_FEATURES = (re.compile(r"gene\t(?=\d)"), re.compile(r"transcript\t(?=\d)"), re.compile(r"\n"))
+# The rows that stand for genes, best first: patterns, each with the tabs that the line has up to its end.
+# Each starts with a literal, which is found far faster than lines can be split; nearly all rows of a large
+# file are never looked at. In Ensembl's GFF3 the ID tells a gene from a transcript, whatever the row's type.
+_FEATURES = (
+    ((r"gene\t(?!(?:[^\t\n]*\t){5}ID=(?:gene|transcript):)", 3), (r"\tID=gene:", 8)),
+    ((r"transcript\t", 3),),
+    ((r"\n", None),),
+)
 _NAME_KEYS = ("gene_name", "gene", "Name", "gene_id", "Parent", "ID")
 _GROUP_KEYS = ("transcript_id", "Parent", "ID")
-_ATTRIBUTE = re.compile(r'(?:^|;) *(\w+)(?:=([^;]*)| +"([^"]*)"| +([^;]*))')
+_ATTRIBUTE = re.compile(r'(?:^|;)\s*(\w+)(?:=([^;]*)|\s+"([^"]*)"|\s+([^;]*))')
 _WHOLE_CONTIGS = ("region", "chromosome", "scaffold", "contig", "supercontig", "biological_region")
 
 
@@ -39,7 +44,7 @@ def read_genes(path: StrPath) -> tuple[list[Gene], str]:
     if table is None or not genes:
         raise InputError(f"{path} names no genes; give a GTF or GFF3 file, or BED with names in column 4")
     # The last mention, as GENCODE writes "(GRCh38) ... mapped to GRCh37".
-    builds = _BUILD.findall(" ".join(line for line in table.preamble if line.startswith(_BUILD_LINES)))
+    builds = _BUILD.findall(" ".join(line for line in table.preamble if _BUILD_LINE.match(line)))
     return genes, builds[-1] if builds else ""
 
 
@@ -61,6 +66,13 @@ def _require_few(path: StrPath, count: int) -> None:
 
 
 def _bed(table: Table) -> list[Gene]:
+    for number, line in enumerate(table.preamble, 1):  # a damaged first row must not pass for a title
+        cells = split(line, table.delimiter)
+        like_row = len(cells) == len(table.cells) and any(is_a(cell, "whole") for cell in cells[1:3])
+        if like_row and not cells[0].startswith(("#", "track", "browser")):
+            raise InputError(
+                f"{table.path}, line {number}: the start or end is no whole number; mend the line"
+            )
     titles = table.preamble[-1].split(table.delimiter) if table.preamble else []
     titled = (index for index, title in enumerate(titles) if _NAME_COLUMN.fullmatch(title.strip(' "')))
     column = next((index for index in titled if 2 < index < len(table.cells)), 3)
@@ -89,8 +101,8 @@ def _features(path: StrPath) -> list[Gene]:
     for block in read_blocks(path, whole_lines=True):
         fasta = block.text.find("##FASTA")
         rows = block if fasta < 0 else block._replace(text=block.text[:fasta])
-        for level, pattern in enumerate(_FEATURES[: best + 1]):
-            found = list(_rows(rows, pattern))
+        for level, patterns in enumerate(_FEATURES[: best + 1]):
+            found = [row for pattern in patterns for row in _rows(rows, *pattern)]
             if found:
                 if level < best:
                     best, spans = level, {}
@@ -106,11 +118,13 @@ def _features(path: StrPath) -> list[Gene]:
     return [Gene(chrom, start, end, name) for (chrom, name, _), (start, end) in spans.items()]
 
 
-def _rows(block: Block, pattern: re.Pattern[str]) -> Iterator[tuple[Gene, str]]:
+def _rows(block: Block, pattern: str, tabs: int | None) -> Iterator[tuple[Gene, str]]:
     """The named rows that the pattern picks, each with its transcript."""
     text = block.text
-    for match in pattern.finditer(text):
+    for match in re.finditer(pattern, text):
         begin = text.rfind("\n", 0, match.start()) + 1
+        if tabs and text.count("\t", begin, match.end()) != tabs:
+            continue
         line = text[begin : text.find("\n", match.start())]
         if line.startswith(_COMMENTS) or not line.strip():
             continue
@@ -124,11 +138,14 @@ def _rows(block: Block, pattern: re.Pattern[str]) -> Iterator[tuple[Gene, str]]:
 def _row(cells: list[str]) -> tuple[Gene, str] | None:
     if len(cells) < 9:
         raise ValueError(f"{len(cells)} tab-separated cells in place of 9")
-    if not (cells[3].isdecimal() and cells[4].isdecimal()):
-        raise ValueError("the start and end are not both in plain digits")
-    start, end = int(cells[3]) - 1, int(cells[4])
+    try:
+        start, end = convert(cells[3].strip(), "whole") - 1, convert(cells[4].strip(), "whole")
+    except ValueError:
+        raise ValueError("the start or end is no whole number") from None
     if not 0 <= start < end <= MAX_CONTIG_LENGTH:
         raise ValueError("the start and end are no 1-based interval")
+    if cells[8].startswith('"'):  # as a spreadsheet saves a cell that holds quotes
+        cells[8] = split(cells[8], "\t")[0]
     attributes = {
         key: (unquote(encoded) or quoted or bare).strip()
         for key, encoded, quoted, bare in _ATTRIBUTE.findall(cells[8])

@@ -8,7 +8,7 @@ from seqcna.model import Segment
 
 _WHOLE_COPY_TOLERANCE = 0.25
 _MOSAIC_FRACTION = 0.75
-_MOSAIC_UPPER_BOUND = 0.9  # a larger share is still a mosaic if its 95% interval ends below this
+_MOSAIC_UPPER_BOUND = 0.9  # a larger share is still a mosaic if it, and any 95% interval, is below this
 _ZYGOSITY = {"cnloh": "hmz", "roh": "hmz", "heterodisomy": "htz"}
 _PARENTS = {"father": " pat", "mother": " mat"}
 
@@ -25,8 +25,8 @@ def describe(call: Segment, bands: Cytobands, technique: str) -> str:
 
 
 def _state(call: Segment) -> str:
-    mosaic = call.cell_fraction < _MOSAIC_FRACTION or call.cell_fraction_high < _MOSAIC_UPPER_BOUND
-    mosaic = mosaic and call.cell_fraction > 0
+    upper = call.cell_fraction if math.isnan(call.cell_fraction_high) else call.cell_fraction_high
+    mosaic = call.cell_fraction > 0 and (call.cell_fraction < _MOSAIC_FRACTION or upper < _MOSAIC_UPPER_BOUND)
     share = f"[{call.cell_fraction:.2g}]" if mosaic else ""
     if call.type in _ZYGOSITY:
         return f"x{call.normal_copies} {_ZYGOSITY[call.type]}{share}"
