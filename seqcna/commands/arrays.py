@@ -10,7 +10,7 @@ from seqcna.commands import options
 
 def array(
     reports: Annotated[
-        list[Path], Argument(metavar="REPORT...", help="Final reports or other signal files.")
+        list[Path], Argument(metavar="REPORT", help="Final reports or other signal files.")
     ],
     output: options.OutputFolder,
     markers: Annotated[
@@ -44,6 +44,7 @@ def array(
 ) -> None:
     """Find copy-number changes and allelic imbalance in SNP arrays.
 
+    \b
     Example: seqcna array FinalReport.txt --markers SNP_Map.txt --pedigree families.ped -o out
     """
     from seqcna.pipeline import arrays

@@ -20,6 +20,7 @@ def burden(
     families as the independent units, and so is unbounded with fewer than four. Only autosomal losses and
     gains of the detector hmm count, because family modes call the two generations at different rates.
 
+    \b
     Example: seqcna burden out/calls.tsv --pedigree families.ped
     """
     from seqcna.alleles.call_ratio import CallRatio

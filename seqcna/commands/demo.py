@@ -14,6 +14,7 @@ def demo(
 ) -> None:
     """Simulate small inputs, run the pipeline, and print found against planted.
 
+    \b
     Example: seqcna demo demo-output
     """
     from seqcna.demo.run import run_demo

@@ -24,7 +24,7 @@ def _without_blas() -> Iterator[None]:
 
 
 def call(
-    cases: Annotated[list[Path], Argument(metavar="CASE...", help="BAM, CRAM or counts; or VCF with AD.")],
+    cases: Annotated[list[Path], Argument(metavar="CASE", help="BAM, CRAM or counts; or VCF with AD.")],
     output: options.OutputFolder,
     normal: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A normal's BAM, CRAM or counts. Repeatable.")
@@ -65,6 +65,7 @@ def call(
 ) -> None:
     """Find gains, losses and allelic imbalance in whole genomes.
 
+    \b
     Example: seqcna call case.bam --normal a.bam --reference ref.fa --mappability k100.bw -o out
     """
     from seqcna.pipeline import calling
@@ -96,7 +97,7 @@ def call(
 
 
 def count(
-    alignments: Annotated[list[Path], Argument(metavar="BAM...", help="BAM or CRAM.")],
+    alignments: Annotated[list[Path], Argument(metavar="BAM", help="BAM or CRAM.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for <sample>.counts.")],
     snps: Annotated[
         Path | None, Option("--snps", metavar="VCF", help="Also count alleles at these SNP sites.")
@@ -109,6 +110,7 @@ def count(
 ) -> None:
     """Store counts, which stand in for a BAM anywhere.
 
+    \b
     Example: seqcna count case.bam normal.bam -o counts
     """
     from seqcna.pipeline.counting import count_into
@@ -118,7 +120,7 @@ def count(
 
 
 def pool(
-    normals: Annotated[list[Path], Argument(metavar="NORMAL...", help="BAM, CRAM or counts.")],
+    normals: Annotated[list[Path], Argument(metavar="NORMAL", help="BAM, CRAM or counts.")],
     output: options.OutputFile,
     reference: options.Reference = None,
     mappability: options.Mappability = None,
@@ -128,6 +130,7 @@ def pool(
 ) -> None:
     """Build a reusable pool of normals.
 
+    \b
     Example: seqcna pool counts/*.counts --reference ref.fa --mappability k100.bw -o normals.pool
     """
     from seqcna.pipeline.genomes import pooling
@@ -153,6 +156,7 @@ def segment(
 ) -> None:
     """Segment log2 ratios by circular binary segmentation.
 
+    \b
     Example: seqcna segment log2.tsv -o segments.tsv
     """
     from seqcna.detectors.cbs import CbsParameters

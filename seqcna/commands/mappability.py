@@ -21,6 +21,7 @@ def mappability(
     Each position scores 1 / (exact occurrences of the k-mer that starts there, on either strand). Alternate
     haplotypes and patches are left out. A large genome needs about 4 bytes of memory for each base.
 
+    \b
     Example: seqcna mappability ref.fa -k 100 -o k100.bw
     """
     from seqcna.pipeline.mappability import write_mappability

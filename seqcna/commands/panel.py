@@ -25,6 +25,7 @@ def panel(
 
     Make it once for each array and panel, and give it to --panel.
 
+    \b
     Example: seqcna panel 1000G.vcf.gz --markers SNP_Map.txt -o array.panel
     """
     from seqcna.pipeline import panel as pipeline
