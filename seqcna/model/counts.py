@@ -1,7 +1,7 @@
 """Fragments per bin, with the filters that made them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -26,10 +26,11 @@ class ReadFilters:
             raise UsageError("the minimum base quality must be 0 to 255")
 
     def require_same(self, other: "ReadFilters", own_label: str, other_label: str) -> None:
-        for (setting, ours), theirs in zip(asdict(self).items(), asdict(other).values(), strict=True):
+        settings = ("--min-mapping-quality", "a minimum base quality of")  # the second has no option
+        for setting, ours, theirs in zip(settings, astuple(self), astuple(other), strict=True):
             if ours != theirs:
                 raise InputError(
-                    f"{own_label} uses --{setting.replace('_', '-')} {ours} but {other_label} uses {theirs}; "
+                    f"{own_label} uses {setting} {ours} but {other_label} uses {theirs}; "
                     "count all samples with the same setting"
                 )
 

@@ -32,3 +32,5 @@ def test_counts_need_their_contigs():
 def test_other_filters_are_named():
     with pytest.raises(InputError, match="a uses --min-mapping-quality 20 but b uses 5"):
         ReadFilters(20).require_same(ReadFilters(5), "a", "b")
+    with pytest.raises(InputError, match="a uses a minimum base quality of 20 but b uses 5"):
+        ReadFilters().require_same(ReadFilters(min_base_quality=5), "a", "b")
