@@ -94,12 +94,11 @@ def write_families(folder: Path) -> None:
     _write_report(folder / REPORT, population, rng)
     _write_vcf(folder / SITES, markers, bases, [])
     _write_vcf(folder / PANEL, markers, bases, [population.founder(rng) for _ in range(PANEL_PEOPLE)])
-    table = [("Name", "Chr", "Position"), *((name, chrom, at) for chrom, at, name in _places(markers))]
-    (folder / MARKERS).write_text(_lines(table), encoding="utf-8")
-    people = []
+    _write_markers(folder / MARKERS, markers, bases)
+    people: list[Sequence[object]] = []
     for family, (father, mother, child) in (("reads", [each.name for each in TRIO]), ("arrays", ARRAY_TRIO)):
         people += [(family, father, 0, 0, 1, 1), (family, mother, 0, 0, 2, 1)]
-        people += [(family, child, father, mother, 2, 2)]  # type: ignore[list-item]
+        people += [(family, child, father, mother, 2, 2)]
     (folder / PEDIGREE).write_text(_lines(people), encoding="utf-8")
 
 
@@ -126,6 +125,13 @@ def _places(markers: Markers) -> Iterator[tuple[str, int, str]]:
     for chrom, rows in markers.rows.items():
         for position, name in zip(markers.positions[rows].tolist(), markers.names[rows], strict=True):
             yield chrom, position + 1, name.decode()
+
+
+def _write_markers(path: Path, markers: Markers, bases: np.ndarray) -> None:
+    rows: list[Sequence[object]] = [("Name", "Chr", "Position", "SNP", "RefStrand")]
+    for (chrom, position, name), (a, b) in zip(_places(markers), bases.T.tolist(), strict=True):
+        rows.append((name, chrom, position, f"[{'ACGT'[a]}/{'ACGT'[b]}]", "+"))
+    path.write_text(_lines(rows), encoding="utf-8")
 
 
 def _write_vcf(path: Path, markers: Markers, bases: np.ndarray, people: list[np.ndarray]) -> None:
