@@ -1,4 +1,5 @@
 import gzip
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -163,7 +164,9 @@ def test_contamination_gives_no_calls(files, tmp_path, method, share):
     assert share < 0.05 or "contamination" in result.qc["person"]["flags"]
 
 
-@pytest.mark.skipif(not THOUSAND_GENOMES.exists(), reason="needs Debian's shapeit4-example")
+@pytest.mark.skipif(
+    not (THOUSAND_GENOMES.exists() or os.environ.get("CI")), reason="needs Debian's shapeit4-example"
+)
 def test_the_real_trio_refuses_a_real_panel_of_another_build(data):
     with pytest.raises(InputError, match="genome build"):
         seqcna.array(data / "trio" / "offspring.txt", detectors="jloh", panel=THOUSAND_GENOMES)
