@@ -283,6 +283,13 @@ def test_calls_sort_and_filter(tmp_path, browser):
         browser.fill(field, "")
 
 
+def test_the_overview_shows_only_the_calls_that_pass_the_filters(tmp_path, browser):
+    browser.open(write(tmp_path, [sample()]))
+    assert browser.texts("#overview .legend > span") == ["loss", "gain"]
+    browser.fill("#type", "gain")
+    assert browser.texts("#overview .legend > span") == ["gain"]
+
+
 def test_the_keyboard_selects_a_call_and_shows_its_evidence(tmp_path, browser):
     browser.open(write(tmp_path, [sample(extra=many_calls(250))]))
     browser.fill("#search", "tp53")

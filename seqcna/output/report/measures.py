@@ -18,7 +18,7 @@ MEANINGS = {
     "x_copies": "Mean copies of X per cell: about 2 in a woman and 1 in a man.",
     "y_copies": "Mean copies of Y per cell. Well under 1 in a man means that some cells have lost Y.",
     "log2_noise": "Scatter (SD) of the log2 ratio between neighbouring bins. Lower is better.",
-    "callable_share": "Share of the genome in which a call was possible. Nothing is known about the rest.",
+    "callable_share": "Share of the genome, or of the chosen regions, in which a call was possible.",
     "masked": "Whether a mappability track kept repeats from being called.",
     "layout": "The kind of reads or imported counts.",
     "fragments_per_kb": "Counted fragments per 1,000 bases. More fragments reveal shorter events.",

@@ -82,7 +82,7 @@ function drawAlleles(parent, panel, call, names, sides) {
       const own = values.map((value, marker) => ((places[marker] & 3) === side ? value : NaN));
       baf.points(own, at, side ? colour : `${colour}c0`, side && !index ? size + 1 : size);
     });
-    if (!index) {
+    if (!index && alleles.markers > 300) { // over fewer, the lines would hide the markers that they sum up
       alleles.trends.forEach((series) => trend(baf, series, "white", 4));
       alleles.trends.forEach((series, side) => trend(baf, series, SIDE_COLOURS[side + 1], 2));
     }
@@ -92,7 +92,7 @@ function drawAlleles(parent, panel, call, names, sides) {
   const shown = `${formatValue(places.length)} of ${counted(alleles.markers, "marker")} in view are drawn.`;
   parent.append(
     legend([...used.filter((_, side) => places.some((place) => (place & 3) === side)), ["mean LRR", INK]]),
-    note(`${shown} Lines are means of all markers, within the shaded call and beside it.`),
+    note(`${shown} Lines are means of all, inside and outside the shaded call.`),
   );
 }
 

@@ -35,8 +35,8 @@ class Layout {
     }
     if (this.contigs.size > 1) return;
     const [{ start }] = this.contigs.values();
-    plot.text(formatLength(start), plot.left, plot.bottom + 11, "left");
-    plot.text(formatLength(start + this.size * this.step), plot.right, plot.bottom + 11, "right");
+    plot.text(formatValue(start + 1), plot.left, plot.bottom + 11, "left");
+    plot.text(formatValue(start + this.size * this.step), plot.right, plot.bottom + 11, "right");
   }
 }
 
@@ -51,8 +51,11 @@ function drawOverview(parent, overview, calls, selected, select) {
     if (chosen) plot.band(chosen[0] - layout.size / 500, chosen[1] + layout.size / 500, "#f0e44250"); // beneath the data, whose colours must hold
     return plot;
   };
-  const log2 = ground(new Plot(parent, { label: "log2 ratio", x, y: overview.log2.slice(0, 2), height: 150 })).yAxis(7);
-  log2.points(decode(overview.log2), (index) => index + 0.5, "#39424d99", 1.8);
+  const means = decode(overview.log2), sizes = means.map(Math.abs).filter(Number.isFinite).sort();
+  const reach = Math.max(Math.ceil(2.4 * sizes.at(-1 - Math.floor(sizes.length / 500))) / 2, 0.5); // mosaics need a close scale
+  const y = overview.log2.slice(0, 2).map((end) => Math.sign(end) * Math.min(Math.abs(end), reach));
+  const log2 = ground(new Plot(parent, { label: "log2 ratio", x, y, height: 150 })).yAxis(7);
+  log2.points(means, (index) => index + 0.5, "#39424d99", means.length < 500 ? 3 : 1.8);
   if (overview.baf) {
     const baf = ground(new Plot(parent, { label: "BAF", x, height: 110 })).yAxis(2), values = decode(overview.baf);
     const sparse = values.filter(Number.isFinite).length < 6000;
@@ -83,25 +86,44 @@ function drawOverview(parent, overview, calls, selected, select) {
 
 const HEAT_LIMIT = 0.5; // the log2 ratio of full colour
 
-function heatColour(value) {
-  if (Number.isNaN(value)) return "#e3e6ea";
+function heatChannels(value) {
+  if (Number.isNaN(value)) return [227, 230, 234];
   const strength = Math.min(Math.abs(value) / HEAT_LIMIT, 1), full = value < 0 ? [0, 114, 178] : [213, 94, 0];
-  return `rgb(${full.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
+  return full.map((channel) => Math.round(255 + (channel - 255) * strength));
+}
+
+const heatColour = (value) => `rgb(${heatChannels(value)})`;
+
+/** A pixel per sample and bin, which is far quicker to draw than a rectangle for each. */
+function heatImage(samples, bins) {
+  const image = new ImageData(bins, samples.length), pixels = new Uint32Array(image.data.buffer);
+  const pixel = (value) => new Uint32Array(Uint8Array.of(...heatChannels(value), 255).buffer)[0];
+  const [low, high] = samples.find((sample) => sample.heat)?.heat ?? [-1, 1];
+  const palette = Array.from(decode([low, high, btoa(String.fromCharCode(...Array(256).keys()))]), pixel);
+  pixels.fill(pixel(NaN));
+  samples.forEach((sample, row) => {
+    const codes = atob(sample.heat?.[2] ?? "");
+    for (let bin = 0; bin < codes.length; bin++) pixels[row * bins + bin] = palette[codes.charCodeAt(bin)];
+  });
+  const canvas = element("canvas", { width: bins, height: samples.length });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
 }
 
 function drawHeatMap(parent, shape, samples, open) {
   parent.replaceChildren();
-  const layout = new Layout(shape), row = Math.min(Math.max(700 / samples.length, 0.5), 24), named = row >= 11;
+  const layout = new Layout(shape), row = Math.min(Math.max(700 / samples.length, 1), 24), named = row >= 11;
   const frame = { label: named ? "" : "Samples", left: named ? 130 : 56, bottom: 20 };
   const plot = new Plot(parent, { ...frame, x: [0, layout.size], height: row * samples.length });
   const types = new Set();
+  plot.pen.imageSmoothingEnabled = false;
+  plot.pen.drawImage(heatImage(samples, layout.size), plot.left, plot.top, plot.right - plot.left, plot.bottom - plot.top);
   samples.forEach((sample, index) => {
-    const top = plot.top + index * row, height = named ? row - 1 : row;
+    const top = plot.top + index * row, bar = Math.max(row / 4, 1);
     if (named) plot.text(sample.sample.replace(/^(.{17}).{2,}$/su, "$1…"), plot.left - 6, top + row / 2, "right", 122);
-    if (!sample.heat) return plot.band(0, layout.size, heatColour(NaN), top, height);
-    decode(sample.heat).forEach((value, bin) => plot.band(bin, Math.min(bin + 1.5, layout.size), heatColour(value), top, height));
-    for (const [type, start, end] of sample.large) {
-      plot.band(start, end, TYPE_COLOURS[type], top + height * 0.75, height * 0.25);
+    if (named) plot.band(0, layout.size, "white", top, 1);
+    for (const [type, start, end] of sample.large ?? []) {
+      plot.band(start, end, TYPE_COLOURS[type], top + row - bar, bar);
       types.add(type);
     }
   });

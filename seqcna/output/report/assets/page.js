@@ -54,6 +54,7 @@ function callFilters(table, calls) {
     const matches = matcher(search.value);
     const large = (call) => call.end - call.start >= 1000 * length.value && (call.quality ?? 0) >= quality.value;
     table.filter((call) => (!type.value || call.type === type.value) && large(call) && matches(call));
+    redraw();
     count.textContent = `${formatValue(table.shown.length)} of ${counted(calls.length, "call")}`;
   };
   const inputs = Object.entries({ Find: search, Type: type, "Least kb": length, "Least quality": quality });
@@ -81,7 +82,7 @@ function showCalls(summary, data) {
   const filled = columns.filter((column) => calls.some((call) => column.value(call) != null));
   const table = new Table(filled, calls, { select: () => redraw() });
   redraw = () => {
-    if (data.overview) drawOverview(overview, data.overview, calls, table.selected, (call) => table.select(call));
+    if (data.overview) drawOverview(overview, data.overview, table.shown, table.selected, (call) => table.select(call));
     if (table.selected) drawEvidence(evidence, table.selected, summary.sample, data);
   };
   main.append(element("h2", {}, "Genome"), overview, element("h2", {}, "Calls"), ...data.notes.map(note));
