@@ -11,6 +11,8 @@ PILE_FACTOR, PILE_SITES = 4, 16
 LEVEL_REACH = 0.1  # blocks whose log2 differs by less have the same copies
 LEAST_SEX_SITES = 20
 LEAST_FIT = 200
+FEW_SITES = 0.02  # share; each kind of homozygote makes up a fifth or more of common SNPs
+LONGEST_GAP = 20  # sites
 
 
 class Layout:
@@ -50,6 +52,23 @@ def piled_up(depth: np.ndarray) -> np.ndarray:
     return flags
 
 
+def lists_only_variants(alt: np.ndarray, depth: np.ndarray) -> bool:
+    """As a caller's VCF of one person does, also after it was merged with others."""
+    alt, depth = alt[depth > 0], depth[depth > 0]
+    return bool(alt.size >= LEAST_FIT and np.mean(alt == 0) < FEW_SITES < np.mean(alt == depth))
+
+
+def between_variants(layout: Layout, listed: np.ndarray) -> np.ndarray:
+    """Sites left out amid `listed` ones, and so homozygous for REF. A long gap may have had no reads."""
+    flags = np.zeros(listed.size, bool)
+    for rows in layout.markers.rows.values():
+        gap = np.cumsum(listed[rows])
+        flags[rows] = (
+            ~listed[rows] & (np.bincount(gap)[gap] <= LONGEST_GAP) & (gap > 0) & (gap < gap.max(initial=0))
+        )
+    return flags
+
+
 def balanced_sites(layout: Layout, scores: np.ndarray, mixed: np.ndarray, called: np.ndarray) -> np.ndarray:
     """Autosomal blocks that keep their heterozygotes, with standard `scores` as narrow as in the best."""
     count = layout.sums(mixed & layout.autosomal)
@@ -76,9 +95,14 @@ def own_log2(layout: Layout, depth: np.ndarray, genotype: np.ndarray, balanced: 
     reach = 4 * neighbour_sd(log2[usual])
     log2 -= log2[usual].clip(centre - reach, centre + reach).mean()
     # Reads of ALT are lost in mapping, and joint callers give reference sites the least depth nearby.
-    for copies in range(3):
-        if np.count_nonzero(rows := usual & (genotype == copies)) >= LEAST_FIT:
-            log2[genotype == copies] -= log2[rows].clip(-reach, reach).mean()
+    # Only the deeper sites of a shallow sample have a genotype, so together they keep their level.
+    offsets = {
+        copies: log2[rows].clip(-reach, reach)
+        for copies in range(3)
+        if np.count_nonzero(rows := usual & (genotype == copies)) >= LEAST_FIT
+    }
+    for copies, own in offsets.items():
+        log2[genotype == copies] -= own.mean() - np.concatenate(list(offsets.values())).mean()
     return log2
 
 

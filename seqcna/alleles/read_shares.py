@@ -91,5 +91,7 @@ def heterozygous_sd(depth: np.ndarray, correlation: float) -> np.ndarray:
 
 
 def homozygous_sd(depth: np.ndarray, error: float) -> np.ndarray:
-    """The root mean square distance from 0 or 1."""
-    return np.sqrt(error / np.maximum(depth, 1) + error**2 * (1 + 1 / ERROR_SHAPE), dtype=np.float32)
+    """The root mean square distance from 0 or 1; at least half a read, so one stray read is no outlier."""
+    depth = np.maximum(depth, 1)
+    variance = np.maximum(error / depth + error**2 * (1 + 1 / ERROR_SHAPE), 0.25 / depth**2)
+    return np.sqrt(variance, dtype=np.float32)

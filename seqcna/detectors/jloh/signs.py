@@ -16,6 +16,7 @@ LEAST_SWITCH = 0.001
 LONE_FLIP = 0.01  # chance that one heterozygote alone is on the wrong haplotype
 RAREST = 0.05  # an allele frequency is not trusted below this
 HETEROZYGOUS = 0.2  # least distance of BAF from 0 and 1 at a marker that measures the noise
+BAND_REACH = 4  # scales of noise from 0.5
 SPREAD_INFORMATION = 0.28  # variance of one heterozygote's score in `spread`
 
 
@@ -56,8 +57,11 @@ class Signed(NamedTuple):
 
     def spread(self) -> np.ndarray:
         """Rows of the score for added variance in BAF, in squared scales of noise, and of its variance."""
-        used = self.bands.present * (self.bands.distance > HETEROZYGOUS)
-        square = (0.5 - self.bands.distance) ** 2 / self.bands.mixed
+        distance = self.bands.distance
+        square = (0.5 - distance) ** 2 / self.bands.mixed
+        # A wide band, as of few reads, has tails past the cut. Without them, noise would pass for a shift.
+        in_tail = (square < BAND_REACH**2) & (distance**2 > self.bands.pure)
+        used = self.bands.present * ((distance > HETEROZYGOUS) | in_tail)
         score = (21 * square - 15) / (5 + square) ** 2  # f'' / 2f of Student's t with 5 degrees of freedom
         return np.array([np.nan_to_num(score) * used, SPREAD_INFORMATION * used])
 
