@@ -104,6 +104,10 @@ def cohort_from_reads(
 def _normalise(layout: Layout, sample: str, signals: ReadSignals, stated_sex: Sex | None) -> Single:
     reference, alt = signals.counts.T.astype(np.float32)
     seen = (reference >= 0) & (alt >= 0)
+    listed = seen & (reference + alt > 0)
+    only_variants = signals.log2 is None and read_depth.lists_only_variants(alt, (reference + alt) * listed)
+    if only_variants:  # merging may have filled the gaps with zeros, which are no deletions
+        seen = listed.copy()
     seen &= ~read_depth.piled_up((reference + alt) * seen)
     depth, alt = (reference + alt) * seen, alt * seen
     if not (depth >= read_shares.LEAST_DEPTH).any():
@@ -141,6 +145,8 @@ def _normalise(layout: Layout, sample: str, signals: ReadSignals, stated_sex: Se
         sd, float(np.median(mixed_sd[called])), bias, waviness(*waves), errors.contamination, sex, x, y,
         int(np.count_nonzero(called)), allele_depth=usual_depth, overdispersion=correlation,
     )  # fmt: skip
+    if only_variants:  # without these, no disomy and no wrong parent would give a Mendelian error
+        genotype[read_depth.between_variants(layout, listed)] = 0
     phase = None if signals.phase is None else np.where(mixed, signals.phase, -1).astype(np.int8)
     alleles = Alleles(
         sample, layout.markers, genotype, baf, mixed_sd, read_shares.homozygous_sd(depth, errors.rate),

@@ -187,3 +187,21 @@ def test_a_vcf_is_a_case(stored, tmp_path):
             )
     (tmp_path / "child.vcf").write_text("".join(lines))
     assert any(matches(PLANTED[2], row) for row in call(tmp_path / "child.vcf").calls)
+
+
+def test_depth_alone_notices_swapped_parents(folder):
+    bams, swapped = (
+        [folder / f"{name}.bam" for name in PEOPLE],
+        Pedigree({"child": Person("mother", "father")}),
+    )
+    child = run(folder, bams, pedigree=swapped).samples["child"]
+    assert {(row.inheritance, row.parent) for row in child.calls} == {("", "")}
+    assert "may be swapped" in child.qc["family_problem"]
+
+
+def test_counts_made_at_other_sites_are_refused(folder, stored, tmp_path):
+    header = "##fileformat=VCFv4.2\n#CHROM POS ID REF ALT QUAL FILTER INFO\n"
+    rows = "".join(f"chr1 {at}0000 . A G . . .\n" for at in range(10, 15))
+    (tmp_path / "sites.vcf").write_text((header + rows).replace(" ", "\t"))
+    with pytest.raises(InputError, match="counted at other SNP sites"):
+        run(folder, stored["child"], snps=tmp_path / "sites.vcf")

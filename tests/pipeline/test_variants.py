@@ -2,6 +2,7 @@ import numpy as np
 import pysam
 import pytest
 
+from seqcna.annotation.annotator import Annotator
 from seqcna.model import InputError, Mask, Pedigree
 from seqcna.pipeline.variant_sites import join_sites
 from seqcna.pipeline.variants import call_variants, is_vcf
@@ -38,6 +39,7 @@ def person(path, name="a", only_variants=False):
 def call(*paths, **changes):
     absent = dict.fromkeys(("writer", "panel", "genetic_map", "mask", "sex"))
     usual = {"run": {}, "pedigree": Pedigree(), "detectors": [], "exclude": [], "regions": []}
+    usual["annotate"] = Annotator(None, None)
     return call_variants(paths, **{**absent, **usual, **changes}, published=False, threads=1)
 
 

@@ -58,7 +58,7 @@ def _by_trio(detect: Callable[..., tuple[Segments, ...]], study: Study, sample: 
     """A sample's share of what a trio detector finds, in the first sound trio that it is part of."""
     child = next((child for child in _trios(study, sample) if study.parents(child)), None)
     if child is None:
-        raise Withheld("the genotypes contradict the pedigree")
+        raise Withheld("the genotypes do not confirm the pedigree")
     if (key := (detect, child)) not in study.shared:
         parents = study.parents(child)
         people = study.load(child), parents["father"], parents["mother"]
@@ -88,7 +88,7 @@ def _pod(study: Study, sample: str) -> Segments:
                 (study.load(child), next((each for key, each in parents.items() if key != role), None))
             )
     if not children:
-        raise Withheld("the genotypes contradict the pedigree")
+        raise Withheld("the genotypes do not confirm the pedigree")
     return detect_in_parent(alleles, role, children, threads=study.threads)
 
 

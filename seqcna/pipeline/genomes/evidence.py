@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from seqcna.alleles.family import sex_problem
 from seqcna.alleles.from_reads import ReadSignals, cohort_from_reads
 from seqcna.alleles.store import Store
 from seqcna.depth.pool import Pool
@@ -17,6 +18,7 @@ from seqcna.model import (
     Cohort,
     Counts,
     Detection,
+    InputError,
     Pedigree,
     Region,
     SampleResult,
@@ -52,6 +54,7 @@ class Evidence:
         self._sexes: dict[str, Sex | None] = {}  # of the samples that have alleles
         self._asked: dict[str, list[tuple[str, str, list[Region]]]] = {}  # by parent: child, role, places
         self._readings: dict[str, dict[str, dict[Region, Reading]]] = {}  # by child and role
+        self._problems: dict[str, str] = {}  # by child: a parent whose depth shows the other sex
         contigs = {canonical(stretch.region.chrom) for stretch in setup.territory.stretches}
         self._shows_sex = bool(contigs & {"X", "Y"} and contigs - {"X", "Y"})
 
@@ -63,6 +66,8 @@ class Evidence:
             self._asked.setdefault(parent, []).append((sample, role, list(map(_place, result.calls))))
         for child, role, places in self._asked.pop(sample, []):
             self._readings.setdefault(child, {})[role] = {place: profile.reading(place) for place in places}
+            if sex is None and (problem := sex_problem(child, sample, role, profile.copies.sex)):
+                self._problems[child] = problem
         if self._sites and counts.alleles:
             assert result.callable is not None
             reads = self._sites.counts(counts, result.callable)
@@ -93,6 +98,10 @@ class Evidence:
     def _signals(self, sample: str) -> ReadSignals:
         assert self._sites is not None
         counts, log2, sd = (self._store.get(sample, name) for name in ("counts", "log2", "sd"))
+        if (counts < 0).all():
+            raise InputError(
+                f"{sample} was counted at other SNP sites; count it again with this run's --snps"
+            )
         return ReadSignals(counts[self._sites.thinned], log2, sd, sex=self._sexes[sample])
 
     def results(self, study: Study | None, detectors: Sequence[str], named: bool) -> Iterator[SampleResult]:
@@ -112,6 +121,9 @@ class Evidence:
             if others and (failure or "depth" not in detectors):
                 reason = failure or f"{sample} has no allele counts; count it with --snps"
                 return SampleResult(sample, qc=depth.qc, failure=f"{reason}, or use --detector depth")
+            if problem := self._problems.get(sample):
+                logger.warning("%s gets no calls of origin: %s", sample, problem)
+                return replace(depth, qc={**depth.qc, "family_problem": problem})
             return replace(depth, calls=self._inherited(sample, depth.calls))
         if "depth" not in detectors:
             result = analyse(study, sample, others, None)
@@ -121,7 +133,9 @@ class Evidence:
     def _merged(self, result: SampleResult, calls: Segments, study: Study, named: bool) -> SampleResult:
         """Depth's `calls` take their inheritance from depth in bins, which is finer than depth at sites."""
         sample, detections = result.sample, dict(result.detections)
-        if not ((check := study.check(sample)) and check.problem):
+        if problem := result.qc.get("family_problem") or self._problems.get(sample):
+            result = replace(result, qc={**result.qc, "family_problem": problem})
+        else:
             parents = {
                 role: self._store.get(name, "counts") for role, name in study.listed_parents(sample).items()
             }
