@@ -1,7 +1,7 @@
 """Mosaic losses, gains and copy-neutral LOH, each with its own cell fraction, from haplotypes and log2."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import Prior
 from seqcna.detectors.mosaic.bands import T5_WIDTH
 from seqcna.detectors.mosaic.fraction import with_doubted_log2, with_fraction
+from seqcna.detectors.mosaic.parameters import MosaicParameters
 from seqcna.detectors.mosaic.scan import centre, log2_scores
 from seqcna.detectors.quality import quality_of_odds
-from seqcna.model import Alleles, Segment, Segments, UsageError
+from seqcna.model import Alleles, Segment, Segments
 from seqcna.model.panel import Panel
 from seqcna.model.results import Detection
 from seqcna.support.threads import ordered_map
@@ -29,24 +30,11 @@ FOREIGN = 0.23  # how far foreign DNA moves homozygotes, before it shows as even
 CLONE_ROUNDS = 3
 NOISE_BLOCK, LEAST_NOISE_BLOCKS = 1000, 20
 LIMIT_LENGTH, LIMIT_HETEROZYGOTES = 30e6, 20_000
-
-
-@dataclass(frozen=True)
-class JlohParameters:
-    """`false_call_rate` bounds the chance of any false mosaic call in a normal sample."""
-
-    false_call_rate: float = 0.05
-
-    def __post_init__(self) -> None:
-        if not 0 < self.false_call_rate < 1:
-            raise UsageError("the false-call rate must lie between 0 and 1")
-
-
-DEFAULTS = JlohParameters()
+DEFAULTS = MosaicParameters()
 
 
 def detect(
-    alleles: Alleles, panel: Panel | None, parameters: JlohParameters = DEFAULTS, threads: int = 1
+    alleles: Alleles, panel: Panel | None, parameters: MosaicParameters = DEFAULTS, threads: int = 1
 ) -> Detection:
     """The user's own phase takes the place of the panel's. With neither, every heterozygote stands alone."""
     return detect_phased(alleles, *_phase(alleles, panel, threads), parameters, threads)
@@ -56,7 +44,7 @@ def detect_phased(
     alleles: Alleles,
     haplotype: np.ndarray,
     switch: np.ndarray,
-    parameters: JlohParameters = DEFAULTS,
+    parameters: MosaicParameters = DEFAULTS,
     threads: int = 1,
 ) -> Detection:
     """`haplotype` and `switch` are as in `phasing.Phase`, and must not have come from BAF."""

@@ -11,6 +11,7 @@ from seqcna.detectors.hmm.chain import runs
 from seqcna.detectors.jloh import states
 from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import BLOCK, SCANNED, SHIFTS, Prior
+from seqcna.detectors.mosaic.ends import end_priors, quantile
 from seqcna.detectors.mosaic.scan import CLIP, WAVE_TAILS
 from seqcna.model import Alleles
 from seqcna.support.arrays import prefix_sums
@@ -21,7 +22,6 @@ COMPLETE, COMPLETE_ERROR = 0.47, 0.01  # a larger shift cannot be told from homo
 LARGE = 2_000_000  # shorter events are often inherited, and say nothing about clones
 DISTINCT = 0.15  # relative difference at which two shifts are two events
 BREAK_RATE = 0.005  # chance that noise breaks an event in two
-END_PRIOR = 0.3  # share of events that reach a given end of their chromosome
 INSIDE = 0.7  # least probability that a called marker lies inside the ends
 
 
@@ -229,14 +229,11 @@ class Track:
         """Fitted again between new ends, within these bounds."""
         low, high = max(low, 0), min(high, self.free.size)
         sums = prefix_sums(self._ratios(event, low, high))
-        # A break is as likely in one base as in another, so a centromere's gap draws it, as do the tips.
-        tip = END_PRIOR * (self.positions[-1] - self.positions[0]) + 1
-        prior = np.log(np.concatenate(([tip], np.diff(self.positions) + 1, [tip]))[low : high + 1])
-        taken = ~self.free[low:high]
+        first_prior, last_prior = end_priors(self.positions, self.free, low, high)
         inner = np.flatnonzero(self.free[event.first : event.last])
         middle = event.first - low + int(inner[inner.size // 2] if inner.size else 0)
-        first = _quantile((prior - 50 * np.append(taken, True) - sums)[: middle + 1], INSIDE)
-        last = middle + 1 + _quantile((prior - 50 * np.append(True, taken) + sums)[middle + 1 :], 1 - INSIDE)
+        first = quantile((first_prior - sums)[: middle + 1], INSIDE)
+        last = middle + 1 + quantile((last_prior + sums)[middle + 1 :], 1 - INSIDE)
         return self._fitted(event._replace(first=low + first, last=low + last))
 
     def _fitted(self, event: Event) -> Event:
@@ -265,8 +262,3 @@ class Track:
 def _deepest_fall(evidence: float) -> float:
     """Inside an event, the running log ratio falls by d about exp(-d) times for each unit that it gains."""
     return math.log(max(evidence, 10) / BREAK_RATE)
-
-
-def _quantile(log_weights: np.ndarray, share: float) -> int:
-    cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
-    return int(np.searchsorted(cumulative, share * cumulative[-1]))

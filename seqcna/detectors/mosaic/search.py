@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.detectors.mosaic.bands import Bands
+from seqcna.detectors.mosaic.ends import end_priors, quantile
 from seqcna.detectors.mosaic.scan import (
     BAF_SUPPORT,
     CLIP,
@@ -21,7 +22,6 @@ from seqcna.model import Alleles
 from seqcna.support.arrays import prefix_sums
 
 DISTINCT = 0.3  # relative difference at which two shifts are two events
-END_PRIOR = 0.3  # share of events that reach a given end of their chromosome
 ROUNDS = 3
 
 
@@ -127,25 +127,15 @@ def _with_ends(
     low, high = max(low, event.first - reach), min(high, event.last + reach)
     inside, around = np.log(track.free_bands(low, high).likelihoods([event.shift, outside]))
     sums = prefix_sums(inside - around + (0 if outside else _log2_ratios(track, event, low, high)))
-    # A break is as likely in one base as in another, so a centromere's gap draws it, as do the ends.
-    positions = track.positions
-    tip = END_PRIOR * (positions[-1] - positions[0]) + 1
-    prior = np.log(np.concatenate(([tip], np.diff(positions) + 1, [tip]))[low : high + 1])
-    taken = ~track.free[low:high]
-    first_prior, last_prior = prior - 50 * np.append(taken, True), prior - 50 * np.append(True, taken)
+    first_prior, last_prior = end_priors(track.positions, track.free, low, high)
     rises = sums - np.minimum.accumulate(sums)
     peak = max(int(rises[: event.last - low + reach].argmax()), 1)
     middle = (int(sums[:peak].argmin()) + peak) // 2
     if not event.first <= low + middle < event.last:  # a neighbour, which gets its own turn
         middle = (event.first + event.last) // 2 - low
-    first = _median((first_prior - sums)[: middle + 1])
-    last = middle + 1 + _median((last_prior + sums)[middle + 1 :])
+    first = quantile((first_prior - sums)[: middle + 1], 0.5)
+    last = middle + 1 + quantile((last_prior + sums)[middle + 1 :], 0.5)
     return track.fitted(low + first, low + last, event.z)
-
-
-def _median(log_weights: np.ndarray) -> int:
-    cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
-    return int(np.searchsorted(cumulative, cumulative[-1] / 2))
 
 
 def _log2_ratios(track: Track, event: Event, low: int, high: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,37 +11,25 @@ from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.inheritance import OTHER, parent_of_origin
 from seqcna.detectors.mosaic.bands import Bands
 from seqcna.detectors.mosaic.fraction import Z95, with_doubted_log2, with_fraction
+from seqcna.detectors.mosaic.parameters import MosaicParameters
 from seqcna.detectors.mosaic.search import Event, Track, calibrate, joined, search
 from seqcna.detectors.pod.gametes import Gametes, gametes, population
 from seqcna.detectors.pod.streaks import empty_runs, streaks
 from seqcna.detectors.pod.transmitted import haplotype, received
 from seqcna.detectors.pod.trisomy import WHOLE, homologue_gain
 from seqcna.detectors.quality import quality_of_z
-from seqcna.model import Alleles, Segment, Segments, UsageError, canonical
+from seqcna.model import Alleles, Segment, Segments, canonical
 from seqcna.support.threads import ordered_map
 
 DETECTOR = "pod"
 FAINT = 0.1  # a smaller shift is not trusted in a flawed sample
 COMPLETE = 0.47  # a larger shift rests on Mendelian errors alone
 FEW_HETEROZYGOTES = 0.03  # share of markers, in a parent who has lost heterozygosity
-
-
-@dataclass(frozen=True)
-class PodParameters:
-    """`false_call_rate` bounds the chance of any false mosaic call in a normal sample."""
-
-    false_call_rate: float = 0.05
-
-    def __post_init__(self) -> None:
-        if not 0 < self.false_call_rate < 1:
-            raise UsageError("the false-call rate must lie between 0 and 1")
-
-
-DEFAULTS = PodParameters()
+DEFAULTS = MosaicParameters()
 
 
 def detect(
-    child: Alleles, parents: Mapping[str, Alleles], parameters: PodParameters = DEFAULTS, threads: int = 1
+    child: Alleles, parents: Mapping[str, Alleles], parameters: MosaicParameters = DEFAULTS, threads: int = 1
 ) -> Segments:
     """The child's events. `parents` has "father", "mother" or both, whose kinship the caller has checked."""
     if not parents or not set(parents) <= set(OTHER):
@@ -77,7 +65,7 @@ def detect_in_parent(
     parent: Alleles,
     role: str,
     children: Sequence[tuple[Alleles, Alleles | None]],
-    parameters: PodParameters = DEFAULTS,
+    parameters: MosaicParameters = DEFAULTS,
     threads: int = 1,
 ) -> Segments:
     """A parent's mosaic events. Each child comes with its other parent, if known.

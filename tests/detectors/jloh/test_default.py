@@ -7,9 +7,10 @@ import pytest
 from benchmarks.simulated_alleles import Change, Population
 from seqcna.arrays.normalise import normalise
 from seqcna.arrays.reading import read_batch
-from seqcna.detectors.jloh.default import JlohParameters, detect, detect_phased
+from seqcna.detectors.jloh.default import detect, detect_phased
 from seqcna.detectors.jloh.signs import LONE_FLIP, Signed
 from seqcna.detectors.jloh.states import best_path
+from seqcna.detectors.mosaic.parameters import MosaicParameters
 from seqcna.model import UsageError
 
 MB = 10**6
@@ -211,7 +212,7 @@ def test_reads():
 
 def test_a_bad_rate_is_refused():
     with pytest.raises(UsageError):
-        JlohParameters(false_call_rate=0)
+        MosaicParameters(false_call_rate=0)
 
 
 @pytest.mark.parametrize("name", ("father", "mother", "offspring"))
