@@ -4,7 +4,7 @@ A parent's own calls play no part, since a carrier's signal is often too weak fo
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -54,7 +54,7 @@ def annotate(calls: Segments, child: Alleles, parents: Mapping[str, Alleles]) ->
 def parent_of_origin(call: Segment, child: Alleles, parents: Mapping[str, Alleles]) -> Origin:
     """From the child's BAF and the parents' genotypes in the call, or from the sex chromosomes of a boy."""
     if call.normal_copies == 1:
-        return _origin(call, parent=_donors(call)[0])
+        return completed(call, parent=donors(call)[0])
     rows = child.markers.between(call.chrom, call.start, call.end)
     used = np.isfinite(child.baf[rows] + child.heterozygous_sd[rows]) & child.markers.polymorphic[rows]
     indices = rows.start + np.flatnonzero(used)
@@ -64,10 +64,10 @@ def parent_of_origin(call: Segment, child: Alleles, parents: Mapping[str, Allele
     father, mother = (_gametes(parents.get(role), child, indices) for role in OTHER)
     paternal = _baf_likelihood(child, indices, shares, father, mother)
     evidence = np.log(paternal / _baf_likelihood(child, indices, shares, mother, father)).sum()
-    return _origin(call, excess="father" if evidence > ORIGIN else "mother" if evidence < -ORIGIN else "")
+    return completed(call, excess="father" if evidence > ORIGIN else "mother" if evidence < -ORIGIN else "")
 
 
-def _origin(call: Segment, parent: str = "", excess: str = "") -> Origin:
+def completed(call: Segment, parent: str = "", excess: str = "") -> Origin:
     """Complete one from the other."""
     if call.type == "imbalance":
         return Origin(parent, excess)
@@ -76,32 +76,44 @@ def _origin(call: Segment, parent: str = "", excess: str = "") -> Origin:
     return Origin(parent or implied, excess or implied * (call.normal_copies == 2))
 
 
-def _donors(call: Segment) -> tuple[str, ...]:
+def donors(call: Segment) -> tuple[str, ...]:
+    """The roles that give a copy at this place."""
     if call.normal_copies == 2:
         return tuple(OTHER)
     return ("father",) if canonical(call.chrom) == "Y" else ("mother",)
 
 
+def from_carriers(
+    call: Segment, parent: str, carriers: Sequence[str], absent: Sequence[str]
+) -> tuple[str, str]:
+    """The inheritance, and the one carrier who can have given the event; empty if unknown.
+
+    `carriers` and `absent` are the roles that clearly have and lack it. `parent` is its origin, if known.
+    """
+    if carriers:
+        both_copies = call.normal_copies == 2 and call.copy_number < 0.5
+        return "inherited", carriers[0] if len(carriers) == 1 and not both_copies else ""
+    is_new = absent and (len(absent) == len(donors(call)) or parent in absent or call.cell_fraction < MOSAIC)
+    return "de_novo" if is_new else "", ""
+
+
 def _annotate(call: Segment, child: Alleles, signals: Mapping[str, Emissions]) -> Segment:
     rows = child.markers.between(call.chrom, call.start, call.end)
-    donors = _donors(call)
-    evidence = {role: _carrier_evidence(call, signals[role], rows) for role in donors if role in signals}
+    roles = donors(call)
+    evidence = {role: _carrier_evidence(call, signals[role], rows) for role in roles if role in signals}
     carriers = [role for role, value in evidence.items() if value > CARRIER]
     absent = [role for role, value in evidence.items() if value < ABSENT]
-    origin = _origin(call, call.parent, call.excess_parent)
+    origin = completed(call, call.parent, call.excess_parent)
     if not any(origin):
         origin = parent_of_origin(call, child, {role: each.alleles for role, each in signals.items()})
-    both_copies = call.normal_copies == 2 and call.copy_number < 0.5
-    inheritance = ""
+    inheritance, carrier = from_carriers(call, origin.parent, carriers, absent)
     if call.type == "cnloh":
         inheritance = "de_novo"
-    elif carriers and call.type != "imbalance":
-        inheritance = "inherited"
-        # Genotypes called inside a carrier's CNV are unreliable, so a sole carrier outranks them.
-        if len(carriers) == 1 and not both_copies and (len(absent) == len(donors) - 1 or not origin.parent):
-            origin = _origin(call, parent=carriers[0])
-    elif absent and (len(absent) == len(donors) or origin.parent in absent or call.cell_fraction < MOSAIC):
-        inheritance = "" if carriers else "de_novo"
+    elif carriers and call.type == "imbalance":
+        inheritance = ""
+    # Genotypes called inside a carrier's CNV are unreliable, so a sole carrier outranks them.
+    elif carrier and (len(absent) == len(roles) - 1 or not origin.parent):
+        origin = completed(call, parent=carrier)
     return replace(
         call,
         inheritance=call.inheritance or inheritance,

@@ -8,8 +8,8 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from seqcna.detectors.depth.noise import log_likelihood_ratio
-from seqcna.detectors.inheritance import ABSENT, CARRIER, MOSAIC, OTHER
-from seqcna.model import Pedigree, Segment, UsageError, canonical
+from seqcna.detectors.inheritance import ABSENT, CARRIER, completed, donors, from_carriers
+from seqcna.model import Pedigree, Segment, UsageError
 from seqcna.pipeline.genomes.profile import Reading
 
 EMPTY_RATIO = 0.03  # misplaced reads, and those that reach in from the flanks
@@ -51,25 +51,19 @@ def with_inheritance(call: Segment, readings: Mapping[str, Reading]) -> Segment:
     """From the parents' depth in the call, by role. What that cannot tell stays empty."""
     if not readings:
         return call
-    donors = list(OTHER)
-    if call.normal_copies == 1:
-        donors = ["father" if canonical(call.chrom) == "Y" else "mother"]
-        call = replace(call, parent=donors[0])
-    evidence = {role: _evidence(call, readings[role]) for role in donors if role in readings}
+    roles = donors(call)
+    if len(roles) == 1:
+        call = replace(call, parent=roles[0])
+    evidence = {role: _evidence(call, readings[role]) for role in roles if role in readings}
     carriers = [role for role, (whole, _) in evidence.items() if whole > CARRIER]
     absent = [role for role, (_, anything) in evidence.items() if anything < ABSENT]
-    if carriers:
-        both_copies = call.normal_copies == 2 and call.copy_number < 0.5
-        sole = len(carriers) == 1 and not both_copies and (len(absent) == len(evidence) - 1)
-        return with_parent(replace(call, inheritance="inherited"), carriers[0] if sole else call.parent)
-    if absent and (len(absent) == len(donors) or call.parent in absent or call.cell_fraction < MOSAIC):
-        return replace(call, inheritance="de_novo")
-    return call
+    inheritance, carrier = from_carriers(call, call.parent, carriers, absent)
+    call = replace(call, inheritance=inheritance or call.inheritance)
+    return with_parent(call, carrier) if carrier and len(absent) == len(evidence) - 1 else call
 
 
 def with_parent(call: Segment, parent: str) -> Segment:
-    excess = OTHER.get(parent, "") if call.type == "loss" else parent
-    return replace(call, parent=parent, excess_parent=excess if call.normal_copies == 2 else "")
+    return replace(call, parent=parent, excess_parent=completed(call, parent).excess_parent)
 
 
 def _evidence(call: Segment, parent: Reading) -> tuple[float, float]:
