@@ -13,10 +13,10 @@ from seqcna.depth.pool import Pool, read_pool
 from seqcna.model import Counts, InputError, Mask, Pedigree, SampleResult, Sex, UsageError
 from seqcna.model.sites import Sites
 from seqcna.pipeline.alleles.detectors import DETECTORS, choose
-from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for
+from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for, require_named
 from seqcna.pipeline.arguments import Method, is_published, label, listed, require_files
+from seqcna.pipeline.genomes.cases import Cases
 from seqcna.pipeline.genomes.comparing import against_cohort, against_controls, against_pool
-from seqcna.pipeline.genomes.evidence import Evidence
 from seqcna.pipeline.genomes.inputs import Sample, Setup, prepare
 from seqcna.pipeline.genomes.pooling import PoolBuilder
 from seqcna.pipeline.genomes.relatives import families, require_unrelated
@@ -213,34 +213,30 @@ def _default(
         cases = [open_source(case.label, request.reference) if case.is_alignment else case for case in cases]
     by_name = dict(zip(samples, cases, strict=True))
     groups = [[by_name[name] for name in family] for family in families(samples, pedigree)]
-    evidence = Evidence(samples, setup, SiteSet.of(sites, setup) if sites else None, pedigree, scratch)
-    measure = partial(evidence.measure, sex=request.sex)
+    measured = Cases(samples, setup, SiteSet.of(sites, setup) if sites else None, pedigree, scratch)
+    measure = partial(measured.measure, sex=request.sex)
     if request.cohort:
         if len(groups) == 1 and not normals:
             raise UsageError("--cohort needs unrelated samples, but the cases are one family; leave it out")
-        evidence.keep(against_cohort(groups, normals, setup, sites, measure, scratch))
+        measured.keep(against_cohort(groups, normals, setup, sites, measure, scratch))
     else:
         pool = PoolBuilder(setup).add_all(normals).pool() if normals else pool
-        evidence.keep(against_pool(groups, pool, setup, sites, measure))
-    if (cohort := evidence.cohort()) is None:
-        return ["depth"], evidence.results(None, ["depth"], False)
+        measured.keep(against_pool(groups, pool, setup, sites, measure))
+    if (cohort := measured.cohort()) is None:
+        return ["depth"], measured.results(None, ["depth"], False)
     panel = panel_for(cohort, request.panel, request.genetic_map, setup.threads)
     study = Study(cohort, pedigree, False, setup.threads, panel)
     named = [name for name in request.detectors if name != "depth"]
     chosen = ["depth"] * (not request.detectors or "depth" in request.detectors)
     if named or not request.detectors:
         chosen += choose(named, study, cohort.samples)
-    return chosen, evidence.results(study, chosen, bool(request.detectors))
+    return chosen, measured.results(study, chosen, bool(request.detectors))
 
 
 def _check_pedigree(samples: Sequence[str], normals: Sequence[str], request: _Request) -> None:
     pedigree = request.pedigree
     require_unrelated(samples, set(normals), pedigree)
-    if pedigree.people and not any(name in pedigree.people for name in samples):
-        raise InputError(
-            f"the pedigree ({next(iter(pedigree.people))}, ...) names none of the samples "
-            f"({samples[0]}, ...); use the same IDs in both"
-        )
+    require_named(pedigree, samples)
     for name in samples if request.sex else ():
         if pedigree[name].sex not in (None, request.sex):
             raise UsageError(

@@ -25,6 +25,11 @@ def analyse(
     """`depth` is the sample's finished result from read depth. Its calls join the merge; the rest is kept."""
     if depth and depth.failure:
         return depth
+    return merged(study, detected(study, sample, detectors, depth))
+
+
+def detected(study: Study, sample: str, detectors: Sequence[str], depth: SampleResult | None) -> SampleResult:
+    """With each detector's own calls, which are yet to be merged."""
     alleles, parents = study.load(sample), study.parents(sample)
     qc = dict(study.cohort.qc.get(sample, {}))
     if check := study.check(sample):
@@ -49,11 +54,9 @@ def analyse(
     if parents:
         for name, found in detections.items():
             detections[name] = replace(found, segments=annotate(found.segments, alleles, parents))
-    calls = merge({name: found.segments for name, found in detections.items()}, alleles)
-    result = depth or _from_markers(alleles, calls)
+    result = depth or SampleResult(sample, genome)
     return replace(
         result,
-        calls=calls.sorted(genome.lengths),
         rejected=rejected,
         qc={**result.qc, **qc, **result.qc},  # depth's columns come first, and keep their values
         markers=alleles.markers,
@@ -62,20 +65,20 @@ def analyse(
     )
 
 
+def merged(study: Study, result: SampleResult) -> SampleResult:
+    """With one row per event. Without read depth, the segments and tracks come from the markers."""
+    alleles = study.load(result.sample)
+    calls = merge({name: found.segments for name, found in result.detections.items()}, alleles)
+    if "depth" not in result.detections:
+        seen = list(_seen(alleles))
+        segments = Segments(_segments(result.sample, seen, calls))
+        result = replace(result, segments=segments, log2=_track(seen), callable=_callable(seen))
+    return replace(result, calls=calls.sorted(result.genome.lengths))
+
+
 def _spelled(rows: Segments, genome: Genome) -> list[Segment]:
     """With the genome's contig names, since sites and alignments may differ in a chr prefix."""
     return [replace(row, chrom=name) for row in rows if (name := genome.find(row.chrom))]
-
-
-def _from_markers(alleles: Alleles, calls: Segments) -> SampleResult:
-    seen = list(_seen(alleles))
-    return SampleResult(
-        alleles.sample,
-        alleles.markers.genome,
-        segments=Segments(_segments(alleles.sample, seen, calls)),
-        log2=_track(seen),
-        callable=_callable(seen),
-    )
 
 
 def _seen(alleles: Alleles) -> Iterator[Seen]:

@@ -1,7 +1,7 @@
 """A cohort with its pedigree and settings: what any allele detector may ask for."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
@@ -20,13 +20,17 @@ FREQUENCY_SAMPLES = 10  # enough to check which allele is which
 
 
 def open_pedigree(pedigree: Pedigree | StrPath | None) -> Pedigree:
-    return (
-        pedigree
-        if isinstance(pedigree, Pedigree)
-        else Pedigree()
-        if pedigree is None
-        else read_pedigree(pedigree)
-    )
+    if pedigree is None:
+        return Pedigree()
+    return pedigree if isinstance(pedigree, Pedigree) else read_pedigree(pedigree)
+
+
+def require_named(pedigree: Pedigree, samples: Sequence[str]) -> None:
+    if pedigree.people and not any(name in pedigree.people for name in samples):
+        raise InputError(
+            f"the pedigree ({next(iter(pedigree.people))}, ...) names none of the samples "
+            f"({samples[0]}, ...); use the same IDs in both"
+        )
 
 
 def panel_for(
@@ -62,12 +66,7 @@ class Study:
         for sample in self.cohort.samples:
             for parent in self.listed_parents(sample).values():
                 self._children.setdefault(parent, []).append(sample)
-        everyone = [*self.cohort.samples, *self.cohort.failures]
-        if self.pedigree.people and not any(name in self.pedigree.people for name in everyone):
-            raise InputError(
-                f"the pedigree ({next(iter(self.pedigree.people))}, ...) names none of the samples "
-                f"({everyone[0]}, ...); use the same IDs in both"
-            )
+        require_named(self.pedigree, [*self.cohort.samples, *self.cohort.failures])
 
     def listed_parents(self, sample: str) -> dict[str, str]:
         """The pedigree's parents that are in the cohort, by role."""

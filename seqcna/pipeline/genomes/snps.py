@@ -11,6 +11,7 @@ from seqcna.detectors.inheritance import parent_of_origin
 from seqcna.model import NO_CALL, Alleles, Counts, Genome, InputError, Markers, Mask, Segment
 from seqcna.model.sites import ALT, ALT_COUNT, FREQUENCY, POSITION, REF, REF_COUNT, UNKNOWN, Sites
 from seqcna.pipeline.genomes.inputs import Setup
+from seqcna.pipeline.variant_sites import within
 
 _LETTERS = np.array(list("ACGT"), "S1")
 BASE_ERROR = 0.005
@@ -48,7 +49,7 @@ class SiteSet:
                     np.searchsorted(theirs[:, POSITION], own[:, POSITION]).clip(max=len(theirs) - 1)
                 ]
                 same = (theirs[:, [POSITION, REF, ALT]] == own[:, [POSITION, REF, ALT]]).all(1)
-                same &= _inside(callable_bases, chrom, own[:, POSITION])
+                same &= within(callable_bases, chrom, own[:, POSITION])
                 pieces[-1][same] = theirs[same][:, [REF_COUNT, ALT_COUNT]]
         return np.concatenate(pieces)
 
@@ -99,12 +100,8 @@ def _unmasked(sites: Sites, setup: Setup) -> Iterator[tuple[str, np.ndarray]]:
             keep[inside] = (
                 stretch.mappable[(positions[inside] - stretch.region.start) // stretch.bin_size] > 0
             )
-        if (keep := keep & _inside(setup.annotations.kept, chrom, positions)).any():
+        if (keep := keep & within(setup.annotations.kept, chrom, positions)).any():
             yield chrom, rows[keep]
-
-
-def _inside(mask: Mask, chrom: str, positions: np.ndarray) -> np.ndarray:
-    return np.searchsorted(mask.intervals(chrom).ravel(), positions, "right") % 2 == 1
 
 
 def _markers(genome: Genome, sites: Mapping[str, np.ndarray]) -> Markers:

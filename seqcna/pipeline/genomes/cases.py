@@ -27,14 +27,13 @@ from seqcna.model import (
     Sex,
     canonical,
 )
-from seqcna.pipeline.alleles.sample import analyse
+from seqcna.pipeline.alleles.sample import analyse, detected, merged
 from seqcna.pipeline.alleles.study import Study
 from seqcna.pipeline.genomes.default import call_default
 from seqcna.pipeline.genomes.inputs import Setup
 from seqcna.pipeline.genomes.profile import Reading
 from seqcna.pipeline.genomes.relatives import with_inheritance, with_parent
 from seqcna.pipeline.genomes.snps import SiteSet
-from seqcna.pipeline.merge import merge
 from seqcna.pipeline.result import attempt
 
 logger = logging.getLogger(__name__)
@@ -42,7 +41,7 @@ logger = logging.getLogger(__name__)
 SHORT_CALL = 200_000  # bases; a longer call has informative SNPs enough after thinning
 
 
-class Evidence:
+class Cases:
     """`measure` each child before its parents, whose depth is then read at the child's calls."""
 
     def __init__(
@@ -128,9 +127,9 @@ class Evidence:
         if "depth" not in detectors:
             result = analyse(study, sample, others, None)
             return replace(result, qc={**result.qc, **depth.qc})
-        return self._merged(analyse(study, sample, others, depth), depth.calls, study, named)
+        return merged(study, self._revised(detected(study, sample, others, depth), depth.calls, study, named))
 
-    def _merged(self, result: SampleResult, calls: Segments, study: Study, named: bool) -> SampleResult:
+    def _revised(self, result: SampleResult, calls: Segments, study: Study, named: bool) -> SampleResult:
         """Depth's `calls` take their inheritance from depth in bins, which is finer than depth at sites."""
         sample, detections = result.sample, dict(result.detections)
         if problem := result.qc.get("family_problem") or self._problems.get(sample):
@@ -146,8 +145,7 @@ class Evidence:
             neutral = Segments(row for row in detections["hmm"].segments if row.type not in ("gain", "loss"))
             detections["hmm"] = replace(detections["hmm"], segments=neutral)
             result = replace(result, qc={**result.qc, "hmm": "detected" if neutral else "not detected"})
-        merged = merge({name: each.segments for name, each in detections.items()}, study.load(sample))
-        return replace(result, calls=merged, detections=detections)
+        return replace(result, detections=detections)
 
     def _inherited(self, sample: str, calls: Iterable[Segment]) -> Segments:
         readings = self._readings.get(sample, {})
