@@ -159,7 +159,7 @@ def segment(
     \b
     Example: seqcna segment log2.tsv -o segments.tsv
     """
-    from seqcna.detectors.cbs import CbsParameters
+    from seqcna.detectors.cbs.segmentation import CbsParameters
     from seqcna.pipeline.segmenting import segment_table
 
     with _without_blas():

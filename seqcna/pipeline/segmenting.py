@@ -4,7 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from seqcna.depth.ratio_table import read_ratios
-from seqcna.detectors.cbs import CbsParameters, segment
+from seqcna.detectors.cbs.segmentation import CbsParameters, segment
 from seqcna.model import UsageError
 from seqcna.output.tables import write_table
 from seqcna.support.files import StrPath, require_target

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from seqcna.detectors.cbs import CbsParameters, segment, segment_weighted
-from seqcna.detectors.cbs_arcs import best_arc
-from seqcna.detectors.cbs_null import long_arc_tail, shuffled_tail, standardise, tilted_tail, two_sample_tail
+from seqcna.detectors.cbs.arcs import best_arc
+from seqcna.detectors.cbs.null import long_arc_tail, shuffled_tail, standardise, tilted_tail, two_sample_tail
+from seqcna.detectors.cbs.segmentation import CbsParameters, segment, segment_weighted
 from seqcna.model import UsageError
 
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.simulated_alleles import Change, Population
 from seqcna.arrays.normalise import normalise
 from seqcna.arrays.reading import read_batch
-from seqcna.detectors import allele_cbs
+from seqcna.detectors.cbs import alleles as allele_cbs
 from seqcna.detectors.hmm import family, individual
 from seqcna.detectors.inheritance import annotate, parent_of_origin
 from seqcna.model import Segment, Segments

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqcna.detectors.cbs import segment_weighted
+from seqcna.detectors.cbs.segmentation import segment_weighted
 from seqcna.detectors.depth.ends import MIN_RATIO, End, end_toward
 from seqcna.detectors.depth.events import Event, log_prior, ratio_error
 from seqcna.detectors.depth.noise import Noise, z_score

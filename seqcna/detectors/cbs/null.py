@@ -6,7 +6,7 @@ built around one arc whose members are drawn with a tilt towards extreme values,
     P(some arc exceeds) = sum over arcs of E[1(this arc exceeds) / number of arcs that exceed]
 
 Only that arc's neighbourhood is drawn, so a permutation's cost does not grow with the segment.
-Scores are those of `cbs_arcs`, for values scaled to mean 0 and variance 1.
+Scores are those of `arcs`, for values scaled to mean 0 and variance 1.
 """
 
 import math

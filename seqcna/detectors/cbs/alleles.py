@@ -17,7 +17,7 @@ from seqcna.detectors.allele_levels import (
     measured,
     with_sex_chromosome_noise,
 )
-from seqcna.detectors.cbs import segment_weighted
+from seqcna.detectors.cbs.segmentation import segment_weighted
 from seqcna.detectors.hmm.chain import Stretch, stretches
 from seqcna.detectors.hmm.individual import split_at_gaps
 from seqcna.detectors.quality import quality_of_z

@@ -12,8 +12,8 @@ from functools import partial
 
 import numpy as np
 
-from seqcna.detectors.cbs_arcs import best_arc
-from seqcna.detectors.cbs_null import long_arc_tail, shuffled_tail, standardise, tilted_tail, two_sample_tail
+from seqcna.detectors.cbs.arcs import best_arc
+from seqcna.detectors.cbs.null import long_arc_tail, shuffled_tail, standardise, tilted_tail, two_sample_tail
 from seqcna.model import UsageError
 from seqcna.support.threads import ordered_map
 

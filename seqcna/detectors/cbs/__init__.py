@@ -1,0 +1,1 @@
+"""Circular binary segmentation, and the detector that runs it on alleles."""
