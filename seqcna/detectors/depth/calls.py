@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seqcna.detectors.depth.events import Event, level_around
+from seqcna.detectors.depth.median_filter import adjusted_ratio
 from seqcna.detectors.depth.search import Findings
-from seqcna.detectors.median_filter import adjusted_ratio
 from seqcna.detectors.quality import quality_of_odds
 from seqcna.model import Depth, Segment
 

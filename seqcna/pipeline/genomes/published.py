@@ -8,7 +8,7 @@ import numpy as np
 
 from seqcna.depth.copies import Copies, infer_copies
 from seqcna.depth.coverage import Coverage, read_coverage
-from seqcna.detectors.published_depth import (
+from seqcna.detectors.depth.published import (
     Comparison,
     PublishedParameters,
     agreed,

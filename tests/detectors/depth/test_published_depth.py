@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seqcna.detectors.published_depth import (
+from seqcna.detectors.depth.published import (
     Comparison,
     PublishedParameters,
     agreed,

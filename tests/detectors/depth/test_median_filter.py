@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seqcna.detectors.median_filter import adjusted_ratio
+from seqcna.detectors.depth.median_filter import adjusted_ratio
 
 
 def slow_adjusted_ratio(log2, start, end):
