@@ -10,7 +10,7 @@ from seqcna.output.rawcnv import append_rawcnv
 from seqcna.pipeline.alleles.detectors import choose
 from seqcna.pipeline.alleles.sample import analyse
 from seqcna.pipeline.alleles.study import Study, open_pedigree
-from seqcna.pipeline.merge import merge
+from seqcna.pipeline.merge.rows import merge
 
 MB = 1_000_000
 POPULATION = Population.random({"1": 30 * MB, "2": 30 * MB, "3": 30 * MB})

@@ -11,7 +11,7 @@ from seqcna.model import Alleles, Detection, Genome, Mask, SampleResult, Segment
 from seqcna.pipeline.alleles.detectors import DETECTORS, Withheld
 from seqcna.pipeline.alleles.study import Study
 from seqcna.pipeline.evidence import with_alleles
-from seqcna.pipeline.merge import merge
+from seqcna.pipeline.merge.rows import merge
 from seqcna.support.arrays import quotient
 
 TRACK_BIN = 20_000

@@ -10,7 +10,7 @@ from seqcna.detectors.allele_levels import baf_shift, heterozygous, one_copy_cha
 from seqcna.detectors.inheritance import OTHER
 from seqcna.detectors.mosaic.fraction import SHIFT_DOUBT, Z95, with_doubted_log2, with_fraction
 from seqcna.model import Alleles, Segment, Segments, canonical
-from seqcna.pipeline.merge_events import (
+from seqcna.pipeline.merge.events import (
     CLONAL,
     Event,
     claimed_level,

@@ -1,0 +1,1 @@
+"""Several detectors' calls as one call set."""
