@@ -84,7 +84,11 @@ def _titled(cells: list[str]) -> dict[str, int]:
 
 
 def _is_plink(cells: list[str]) -> bool:
-    return len(cells) >= 5 and all(cells[:2]) and bool(cells[4]) and cells[4].lower() in _SEXES
+    """With a faulty sex, "1 child father mother XX 2" must not pass for a header."""
+    if len(cells) < 5 or not all(cells[:2]) or not cells[4]:
+        return False
+    phenotyped = len(cells) > 5 and cells[5] in ("-9", "0", "1", "2")
+    return cells[4].lower() in _SEXES or (phenotyped and bool(_titled(cells[1:4])))
 
 
 def _rows(path: StrPath) -> Iterator[_Row]:
@@ -100,7 +104,8 @@ def _rows(path: StrPath) -> Iterator[_Row]:
             continue
         line = line if titled else line[:_PLINK_PREFIX]
         cells = text.split(line, table.delimiter)
-        if number <= len(table.preamble) + bool(titled) and (titled or len(cells) != len(table.cells)):
+        like_a_row = len(cells) == len(table.cells) and any(cells[1:])
+        if number <= len(table.preamble) + bool(titled) and (titled or not like_a_row):
             continue  # a title or the header, as against a first row that is faulty
         if len(cells) <= max(columns.values()) and table.delimiter == "\t":
             spaced = text.split(line, " ")  # typed lines mix spaces and tabs

@@ -10,6 +10,7 @@ from typing import Any
 from seqcna.alleles.call_ratio import CallRatio, call_ratio
 from seqcna.alleles.pedigree_file import read_pedigree
 from seqcna.model import InputError, Pedigree, canonical
+from seqcna.model.segments import TYPES
 from seqcna.support import text
 from seqcna.support.files import StrPath
 
@@ -52,11 +53,14 @@ def _rows(path: Path, *titles: str) -> Iterator[tuple[Any, ...]]:
     """The sample, without the apostrophe that shields it from spreadsheets, and the columns `titles`."""
     titles = ("sample", *titles)
     expected = f"header with the columns {', '.join(titles)}"
-    table = text.find_table(path, lambda cells: set(titles) <= set(cells), expected, comments=())
+    table = text.find_table(
+        path, lambda cells: set(titles) <= set(map(str.lower, cells)), expected, comments=()
+    )
     if table is None:
         raise InputError(f"{path} is empty; give a table that seqcna wrote")
+    header = [cell.lower() for cell in table.cells]
     kinds: text.Columns = {
-        table.cells.index(title): "number" if title == "n_markers" else "label" for title in titles
+        header.index(title): "number" if title == "n_markers" else "label" for title in titles
     }
     for batch in table.batches(kinds, header=True, comments=()):
         columns = (
@@ -92,7 +96,15 @@ def _call_sizes(path: Path) -> dict[str, list[float]]:
         logger.warning("calls of %s are not counted: %s", " and ".join(sorted(modes)), _BIAS)
     for sample, chrom, kind, size, detectors in _rows(path, "chrom", "type", "n_markers", "detector"):
         own_sizes = sizes.setdefault(sample, [])
-        if detectors == "hmm" and kind in ("loss", "gain") and canonical(chrom) not in ("X", "Y", "XY"):
+        if kind.lower() not in TYPES:
+            raise InputError(
+                f"{path}: {sample!r} has a call of type {kind!r}; write one of {', '.join(TYPES)}"
+            )
+        if (
+            detectors == "hmm"
+            and kind.lower() in ("loss", "gain")
+            and canonical(chrom) not in ("X", "Y", "XY")
+        ):
             if not size >= 1:
                 raise InputError(
                     f"{path}: a call of {sample} has no n_markers; give the table as seqcna wrote it"

@@ -15,6 +15,7 @@ def read(tmp_path, content):
         "f 001 0 0 1 -9\nf mum 0 0 2 -9\nf NA 001 mum 2 -9\n",
         "f\tNA\t001\tmum\t2\t1\tA A\tC G\n",
         "Sex;Mother ID;Sample ID;Father ID\nfemale;mum;NA;001\nM;NA;001;NA\n",
+        "Our families,,,,,\nf,NA,001,mum,2,1\n",
         "#FID\tIID\tPAT\tMAT\tSEX\nf\tNA\t001\tmum\tF\nf\tNA\t001\tmum\tU\n",
     ],
 )
@@ -39,6 +40,7 @@ def test_ids_stay_text(tmp_path):
         ("f a b c 1\nf b 0\n", "line 2: 3 cells"),
         ("id,father,mother\nNA,b,c\nd,NA,c\n", "line 3: NA may mean"),
         ("f a Dad c 1\nf dad 0 0 1\n", "line 1: 'Dad' has no row"),
+        ("f father 0 0 XY 1\nf child father mother XX 2\n", "line 1: 'XY' is not a sex"),
         ("", "must list"),
     ],
 )

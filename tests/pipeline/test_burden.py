@@ -52,3 +52,11 @@ def test_pedigree_of_other_people_is_refused(files):
     files[1].write_text("1 x y z 1\n")
     with pytest.raises(InputError, match="no child"):
         burden(*files)
+
+
+def test_letter_case_changes_nothing_and_an_unknown_type_is_refused(files):
+    write_table(files[0], map(str.title, HEADER), [("quiet", "1", "Loss", 7, "hmm")])
+    assert burden(*files)["all"].child_calls == 1
+    write_table(files[0], HEADER, [("quiet", "1", "deletion", 7, "hmm")])
+    with pytest.raises(InputError, match="type 'deletion'"):
+        burden(*files)
