@@ -1,16 +1,18 @@
 """The command-line app and its one error handler."""
 
 import atexit
+import errno
 import gc
 import logging
 import os
-import signal
 import sys
+import tempfile
 from typing import Annotated
 
 import typer
 
 from seqcna.commands import arrays, burden, demo, genomes, mappability, panel, plot, workflow
+from seqcna.support.stopping import stopped_by_signals
 from seqcna.version import __version__
 
 logger = logging.getLogger("seqcna")
@@ -63,9 +65,10 @@ def main() -> None:
     handler.setFormatter(logging.Formatter("seqcna: %(message)s"))
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
-    # Exit by an exception, so that partial files are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    run(sys.argv[1:])
+    with stopped_by_signals() as received:
+        run(sys.argv[1:])
+    logger.error("stopped by %s; run the command again to finish", received[0].name)
+    sys.exit(128 + received[0])
 
 
 def run(arguments: list[str]) -> None:
@@ -84,7 +87,13 @@ def run(arguments: list[str]) -> None:
 def _message(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory; give the job more, or use fewer threads"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        scratch = f"the temporary folder {tempfile.tempdir} (TMPDIR moves it)"
+        places = f"the output folder or in {scratch}" if tempfile.tempdir else "the output folder"
+        return f"cannot write: {error.strerror}; make room in {places}, and run the command again"
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror}; check the path, its permissions and the free space"
+    if isinstance(error, OSError):  # htslib and numpy do not pass on why a write failed
+        return f"{error}; check the free space in the output folder and the temporary folder"
     return str(error)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from seqcna.arrays.reports.roster import MAX_ARRAY_MARKERS, MAX_NAME_BYTES
 from seqcna.model import InputError
-from seqcna.model.markers import MAX_MARKERS
 from seqcna.support import text
 from seqcna.support.text import Batch, Block, Kind, Labels, Table
 
@@ -42,8 +42,8 @@ def read_columns(path: Path) -> dict[str, Any]:
         for block in _body(table):
             for role, values in _parse(block, table, roles).items():
                 parts.setdefault(role, []).append(values)
-            if (count := count + len(parts["name0"][-1])) > MAX_MARKERS:
-                raise InputError(f"{path} has more than the limit of {MAX_MARKERS:,} markers")
+            if (count := count + len(parts["name0"][-1])) > MAX_ARRAY_MARKERS:
+                raise InputError(f"{path} has more than the limit of {MAX_ARRAY_MARKERS:,} markers")
     if not count:
         raise InputError(f"{path} lists no markers; check that it is the right file")
     return _fields(parts)
@@ -110,7 +110,7 @@ def _parse(block: Block, table: Table, roles: dict[str, int]) -> dict[str, Any]:
         )
     if "gc" in columns:
         batch.require(~((columns["gc"] < 0) | (columns["gc"] > 100)), "GC must be a share or a percentage")
-    return {role: _encoded(values) if role.startswith("name") else values for role, values in columns.items()}
+    return columns | {role: _encoded(batch, columns[role]) for role in columns if role.startswith("name")}
 
 
 def _positions(batch: Batch, cells: Labels) -> np.ndarray:
@@ -125,8 +125,12 @@ def _positions(batch: Batch, cells: Labels) -> np.ndarray:
     return positions
 
 
-def _encoded(labels: Labels) -> np.ndarray:
-    return np.array([name.encode() for name in labels.names], bytes)[labels.codes]
+def _encoded(batch: Batch, labels: Labels) -> np.ndarray:
+    """Every row is as wide as the longest name."""
+    names = [name.encode() for name in labels.names]
+    short = np.fromiter(map(len, names), np.int64, len(names)) <= MAX_NAME_BYTES
+    batch.require(short[labels.codes], f"a marker's name passes the limit of {MAX_NAME_BYTES} bytes")
+    return np.array(names, bytes)[labels.codes]
 
 
 def joined_labels(parts: list[Labels]) -> Labels:

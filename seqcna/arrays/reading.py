@@ -13,10 +13,12 @@ from seqcna.arrays.marker_table import MarkerTable, missing_tail, place_markers,
 from seqcna.arrays.reports.layout import RepeatedSampleError, has_signal, lacks_signal
 from seqcna.arrays.reports.parts import Part
 from seqcna.arrays.reports.roster import Roster
-from seqcna.arrays.reports.source import MAX_SAMPLES, Source
+from seqcna.arrays.reports.source import Source
 from seqcna.arrays.signals import Batch, Signals
 from seqcna.model import InputError, UsageError
+from seqcna.support.arrays import save
 from seqcna.support.files import StrPath
+from seqcna.support.limits import require_few_samples
 from seqcna.support.threads import ordered_map
 
 logger = logging.getLogger(__name__)
@@ -105,8 +107,7 @@ class _Union:
                 if set(other.fields) & set(part.fields):
                     raise RepeatedSampleError(part.sample, f"{other.source} and {part.source}")
             self.parts[part.sample].append(part)
-        if len(self.parts) > MAX_SAMPLES:
-            raise InputError(f"more samples than the limit of {MAX_SAMPLES:,}; split the batch")
+        require_few_samples(len(self.parts), "the batch")
 
     def _check(self, source: Source, parts: list[Part]) -> str:
         """Mark the file's bad samples. The result is a reason to leave out the whole file."""
@@ -147,7 +148,7 @@ class _Union:
             logger.warning("%s gives %d markers a second position; the first is used", source.path, moved)
         self.roster, self._coding = joined, coding
         if not np.array_equal(rows, np.arange(rows.size)):
-            np.save(renumbering := Path(f"{source.spill}.npy"), rows)
+            save(renumbering := Path(f"{source.spill}.npy"), rows)
             for part in parts:
                 part.renumbering, part.in_order = renumbering, False
         if source.table:

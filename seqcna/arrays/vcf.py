@@ -7,9 +7,10 @@ import numpy as np
 
 from seqcna.arrays.marker_file import joined_labels
 from seqcna.arrays.marker_table import MarkerTable
+from seqcna.arrays.reports.roster import MAX_ARRAY_MARKERS
 from seqcna.model import NO_CALL, InputError
-from seqcna.model.markers import MAX_MARKERS
 from seqcna.support.files import StrPath
+from seqcna.support.limits import require_few_samples
 from seqcna.support.vcf import KEPT_ALLELES, Records, Vcf, open_vcf
 
 _FIELDS = {"BAF": 1, "LRR": 1}
@@ -29,6 +30,7 @@ def read_vcf(path: StrPath) -> tuple[MarkerTable, list[str], Iterator[tuple[slic
         raise InputError(f"{path} declares no FORMAT field {' or '.join(lacking)}; export both BAF and LRR")
     if not vcf.samples:
         raise InputError(f"{path} has no samples; give a VCF with each sample's BAF and LRR")
+    require_few_samples(len(vcf.samples), path)
     table = read_site_table(vcf)
     oriented = table.coding == "A/B" or _baf_is_of_alt(vcf)
     if not oriented:
@@ -45,8 +47,8 @@ def _indices(records: Records) -> np.ndarray:
 def read_site_table(vcf: Vcf) -> MarkerTable:
     chroms, parts, count, stated = [], [], 0, False
     for records in vcf.records(info=(*_ALLELES, "GC", "INTENSITY_ONLY")):
-        if (count := count + len(records)) > MAX_MARKERS:
-            raise InputError(f"{vcf.path} has more than the limit of {MAX_MARKERS:,} markers")
+        if (count := count + len(records)) > MAX_ARRAY_MARKERS:
+            raise InputError(f"{vcf.path} has more than the limit of {MAX_ARRAY_MARKERS:,} markers")
         stated |= bool(np.isfinite(records.info["ALLELE_B"]).any())
         indices = _indices(records)
         bases = np.take_along_axis(records.bases, indices.clip(0, KEPT_ALLELES - 1), axis=1)

@@ -18,6 +18,7 @@ from typing import NamedTuple, Self
 
 from seqcna.model import InputError, UsageError
 from seqcna.support.files import StrPath
+from seqcna.support.stopping import uninterrupted
 
 logger = logging.getLogger(__name__)
 
@@ -103,9 +104,10 @@ class OutputFolder:
         self._find_earlier_results()  # again, because the user may have been busy during a long run
         for name in files:
             self.require_free(name)
-        self._staging.rename(self._ready)
-        _sync(self._state)
-        self._move_into_place()
+        with uninterrupted():
+            self._staging.rename(self._ready)
+            _sync(self._state)
+            self._move_into_place()
 
     def _lock(self, cleanup: ExitStack) -> None:
         """The system drops the lock when the process ends, however it ends."""

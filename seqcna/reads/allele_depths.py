@@ -10,7 +10,8 @@ import numpy as np
 from seqcna.model import Genome, InputError
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 from seqcna.model.markers import MAX_MARKERS
-from seqcna.support.vcf import Records, Vcf, _binary_blocks, _parse, _text_blocks
+from seqcna.support.limits import require_few_samples
+from seqcna.support.vcf import Records, Vcf
 
 MOST_READS = np.iinfo(np.int16).max
 LEAST_PHASED, MOST_PHASE_SETS = 0.8, 0.02  # per heterozygote; short blocks from reads say nothing of an arm
@@ -59,6 +60,7 @@ def declared_genome(vcf: Vcf) -> Genome:
 def read_allele_depths(vcf: Vcf, spill: Path) -> AlleleDepths:
     if not vcf.samples:
         raise InputError(f"{vcf.path} has no samples; give a VCF with GT and AD for each")
+    require_few_samples(len(vcf.samples), vcf.path)
     contigs: dict[str, int] = {}
     sites, names, count, measured = [], [], 0, False
     tally = np.zeros((3, len(vcf.samples)), np.int64)
@@ -90,10 +92,7 @@ def read_allele_depths(vcf: Vcf, spill: Path) -> AlleleDepths:
 def _passing_snvs(vcf: Vcf) -> Iterator[Records]:
     numbered = any(line.startswith("##FORMAT=<ID=PS,") and "Type=Integer" in line for line in vcf.header)
     fields = {"AD": 2, "PS": 1} if numbered else {"AD": 2}
-    for block in _binary_blocks(vcf, len(vcf.samples), None) if vcf.binary else _text_blocks(vcf):
-        wanted = block._replace(text=_UNWANTED.sub("\n", "\n" + block.text)[1:])  # line numbers hold
-        if records := _parse(wanted, len(vcf.samples), fields, ()):
-            yield records
+    return vcf.records(fields, skip=_UNWANTED)
 
 
 def _values(records: Records, mixed: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from seqcna.support.files import StrPath
 
 MAX_LINE_LENGTH = 1 << 22  # characters; a wide report of 100,000 columns fits
 MAX_PREAMBLE_LINES = 1_100_000  # a SAM-style header has a line for each contig
+MAX_PREAMBLE_LENGTH = 1 << 27  # characters, all of which are kept
 BLOCK_LENGTH = 1 << 21  # characters; at most MAX_LINE_LENGTH, so that only a block's last line can pass it
 _ARROW_MIN_LENGTH = 1 << 17  # below this, Python is done before pyarrow has loaded
 MISSING = ("", ".", "NA", "N/A", "#N/A", "na", "n/a", "NULL", "null", "None")
@@ -286,6 +287,18 @@ def read_lines(path: StrPath) -> Iterator[str]:
         yield from (match[1] for match in re.finditer(r"(?!\Z)(.*)\n?", block.text))
 
 
+def header_lines(path: StrPath) -> Iterator[str]:
+    """As `read_lines`, for a caller that keeps the lines and stops where the header does."""
+    length = 0
+    for count, line in enumerate(read_lines(path), 1):
+        if (length := length + len(line)) > MAX_PREAMBLE_LENGTH or count > MAX_PREAMBLE_LINES:
+            raise InputError(
+                f"{path} has a header beyond the limit of {MAX_PREAMBLE_LINES:,} lines or "
+                f"{MAX_PREAMBLE_LENGTH:,} characters; check that it is the right file"
+            )
+        yield line
+
+
 def find_table(
     path: StrPath, begins: Callable[[list[str]], bool], expected: str, comments: tuple[str, ...] = ("#",)
 ) -> Table | None:
@@ -295,7 +308,7 @@ def find_table(
     """
     preamble: list[str] = []
     unknown = 0
-    for line in islice(read_lines(path), MAX_PREAMBLE_LINES):
+    for line in header_lines(path):
         comment = line.lstrip(' "').startswith(comments)
         if not comment or not re.search(r"\t\d", line):
             for delimiter in "\t" if comment or line.strip().count("\t") > 1 else _DELIMITERS:
@@ -305,6 +318,6 @@ def find_table(
         unknown += not comment and bool(line.strip(' \t,;"'))
         if unknown > 1000:
             break
-    if unknown or len(preamble) == MAX_PREAMBLE_LINES:
+    if unknown:
         raise InputError(f"{path} has no {expected}; check that it is the right file")
     return None

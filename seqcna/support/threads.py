@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from seqcna.model import UsageError
+from seqcna.support.stopping import raise_if_stopped
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -25,12 +26,15 @@ def thread_count(threads: int | None) -> int:
 def ordered_map(function: Callable[[Item], Value], items: Iterable[Item], threads: int) -> Iterator[Value]:
     """Like `map`, with at most threads + 1 items in flight, so that memory stays bounded."""
     if threads == 1:
-        yield from map(function, items)
+        for item in items:
+            raise_if_stopped()
+            yield function(item)
         return
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Value]] = deque()
     try:
         for item in items:
+            raise_if_stopped()
             pending.append(pool.submit(function, item))
             if len(pending) > threads:
                 yield pending.popleft().result()

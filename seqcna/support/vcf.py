@@ -3,6 +3,7 @@
 import gzip
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -80,14 +81,18 @@ class Vcf:
         fields: Mapping[str, int] | None = None,
         info: Sequence[str] = (),
         select: Selector | None = None,
+        skip: re.Pattern[str] | None = None,
     ) -> Iterator[Records]:
         """GT and so many values of each numeric FORMAT field, as in {"AD": 2}. None skips the samples.
 
         `select` sees every record once, without INFO or samples, and flags those to read in full.
+        `skip` matches the text of each record to leave out, with the line break before it.
         """
         samples = 0 if fields is None else len(self.samples)
         blocks = _binary_blocks(self, samples, select) if self.binary else _text_blocks(self)
         for block in blocks:
+            if skip:
+                block = block._replace(text=skip.sub("\n", "\n" + block.text)[1:])  # line numbers hold
             if records := _parse(block, samples, fields or {}, info, None if self.binary else select):
                 yield records
 
@@ -95,7 +100,7 @@ class Vcf:
 def is_vcf(path: Path) -> bool:
     """Whether a file starts as a VCF or BCF does, plain or compressed."""
     with text.explained(path), xopen(text.local_file(path).absolute(), "rb", threads=0) as stream:
-        return stream.read(16).startswith((b"##fileformat=VCF", b"BCF\2"))
+        return stream.read(19).removeprefix(BOM_UTF8).startswith((b"##fileformat=VCF", b"BCF\2"))
 
 
 def open_vcf(path: StrPath) -> Vcf:
@@ -105,9 +110,9 @@ def open_vcf(path: StrPath) -> Vcf:
         with _through_htslib(file, drop_samples=False) as variants:
             lines = iter(str(variants.header).split("\n"))
     else:
-        lines = text.read_lines(file)
+        lines = text.header_lines(file)
     header = []
-    for line in islice(lines, text.MAX_PREAMBLE_LINES):
+    for line in lines:
         header.append(line)
         if line.strip() and not line.startswith("##"):
             break

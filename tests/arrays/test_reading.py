@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from seqcna.arrays.reading import read_batch
-from seqcna.arrays.reports import rows, source
+from seqcna.arrays.reports import rows
 from seqcna.model import InputError
 
 MARKERS = 40
@@ -209,10 +209,10 @@ def test_refusals(read, texts, message):
         read(*texts)
 
 
-def test_the_sample_limit(read, monkeypatch):
-    monkeypatch.setattr(source, "MAX_SAMPLES", 2)
+def test_the_sample_limit_holds_across_files(read, monkeypatch):
+    monkeypatch.setattr("seqcna.support.limits.MAX_SAMPLES", 2)
     with pytest.raises(InputError, match="limit of 2"):
-        read(long("p", "q", "r"))
+        read(long("p", "q"), long("r"))
 
 
 def test_axiom_calls_join_their_summary(read):

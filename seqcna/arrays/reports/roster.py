@@ -1,20 +1,24 @@
 """The markers met so far, each with a row number."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from seqcna.model import InputError
+from seqcna.model.genome import MAX_CONTIGS
 from seqcna.support.text import Labels
 
 MAX_ARRAY_MARKERS = 20_000_000
+MAX_NAME_BYTES = 256
+_RUN_RATIO = 4
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass
 class Roster:
-    """Markers in order of appearance. Arrays are replaced, never changed, so a shallow copy is independent.
+    """Markers in order of appearance. A `copy` is independent, and shares the arrays until it changes.
 
+    A file brings its markers block by block, so adding some must not cost as much as all before them.
     Of the `compared` positions, which were given for a marker that had one already, `moved` differed.
     """
 
@@ -23,8 +27,12 @@ class Roster:
     positions: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     compared: int = 0
     moved: int = 0
-    _keys: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))  # sorted
-    _key_rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    _runs: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # sorted hashes and their rows, the longest first
+    _room: list[np.ndarray] | None = None  # names, codes and positions with spare rows; None while shared
+
+    def __copy__(self) -> "Roster":
+        self._room = None
+        return replace(self)
 
     def __len__(self) -> int:
         return self.names.size
@@ -51,10 +59,32 @@ class Roster:
         return np.where(self.names[rows] == names, rows, np.int32(-1))
 
     def _search(self, keys: np.ndarray) -> np.ndarray:
-        if not len(self):
-            return np.full(keys.size, -1, np.int32)
-        places = np.searchsorted(self._keys, keys).clip(max=len(self) - 1)
-        return np.where(self._keys[places] == keys, self._key_rows[places], np.int32(-1))
+        rows = np.full(keys.size, -1, np.int32)
+        for run, run_rows in self._runs:
+            places = np.searchsorted(run, keys).clip(max=run.size - 1)
+            found = run[places] == keys
+            rows[found] = run_rows[places[found]]
+        return rows
+
+    def _index(self, keys: np.ndarray, rows: np.ndarray) -> None:
+        """Add sorted keys. Only runs of like length are merged."""
+        runs = list(self._runs)
+        while runs and runs[-1][0].size < _RUN_RATIO * keys.size:
+            run, run_rows = runs.pop()
+            places = np.searchsorted(run, keys)
+            keys, rows = np.insert(run, places, keys), np.insert(run_rows, places, rows)
+        self._runs = (*runs, (keys, rows))
+
+    def _extend(self, names: np.ndarray) -> None:
+        """Add rows without a place. Afterwards the arrays are this roster's own to change."""
+        count, size = len(self), len(self) + names.size
+        if self._room is None or size > self._room[0].size or names.itemsize > self.names.itemsize:
+            types = np.promote_types(self.names.dtype, names.dtype), np.int32, np.int64
+            self._room = [np.zeros(size + size // 2, dtype) for dtype in types]
+            for room, values in zip(self._room, (self.names, self.chroms.codes, self.positions), strict=True):
+                room[:count] = values
+        self.names, codes, self.positions = (room[:size] for room in self._room)
+        self.names[count:], self.chroms = names, Labels(self.chroms.names, codes)
 
     def _look_up(self, names: np.ndarray) -> np.ndarray:
         keys, first, inverse = np.unique(_hash(names), return_index=True, return_inverse=True)
@@ -64,12 +94,8 @@ class Roster:
                 raise InputError(f"more markers than the limit of {MAX_ARRAY_MARKERS:,}; split the batch")
             arrival = new[np.argsort(first[new])]
             rows[arrival] = np.arange(len(self), len(self) + new.size)
-            places = np.searchsorted(self._keys, keys[new])
-            self._keys = np.insert(self._keys, places, keys[new])
-            self._key_rows = np.insert(self._key_rows, places, rows[new])
-            self.names = np.concatenate((self.names, names[first[arrival]]))
-            self.positions = np.pad(self.positions, (0, new.size))
-            self.chroms = Labels(self.chroms.names, np.pad(self.chroms.codes, (0, new.size)))
+            self._index(keys[new], rows[new])
+            self._extend(names[first[arrival]])
         rows = rows[inverse]
         if (clash := self.names[rows] != names).any():  # once in some 10^8 arrays
             raise InputError(f"marker {names[clash][0].decode()!r} has another's checksum; rename it")
@@ -83,7 +109,10 @@ class Roster:
         if (new := np.flatnonzero(given & ~both)[::-1]).size:  # reversed, so that the first is written last
             codes = {name: code for code, name in enumerate(self.chroms.names)}
             recoded = np.array([codes.setdefault(name, len(codes)) for name in chroms.names], np.int32)
-            self.chroms, self.positions = Labels(list(codes), self.chroms.codes.copy()), self.positions.copy()
+            if len(codes) > MAX_CONTIGS + 1:  # the first stands for no place
+                raise InputError(f"more contigs than the limit of {MAX_CONTIGS:,}; check the Chr column")
+            self._extend(self.names[:0])
+            self.chroms = Labels(list(codes), self.chroms.codes)
             self.chroms.codes[rows[new]] = recoded[chroms.codes[new]]
             self.positions[rows[new]] = positions[new]
 

@@ -7,13 +7,13 @@ import numpy as np
 from xopen import xopen
 
 from seqcna.arrays.reports.layout import Layout
+from seqcna.arrays.reports.roster import MAX_NAME_BYTES
 from seqcna.model import InputError
 from seqcna.support import text
 from seqcna.support.text import Block
 
 BLOCK_BYTES = 1 << 22
 MAX_BLOCK_BYTES = 1 << 25
-MAX_NAME_BYTES = 256
 _BYTES_PER_SAMPLE = 1 << 15  # a block costs some Python time for each of its samples
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "<u8")
 

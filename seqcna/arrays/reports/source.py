@@ -1,13 +1,13 @@
 """One input file, read once into a part for each of its samples."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from copy import copy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from xopen import xopen
 
 from seqcna.arrays.marker_table import MarkerTable
 from seqcna.arrays.reports.layout import (
@@ -24,10 +24,11 @@ from seqcna.arrays.reports.roster import Roster
 from seqcna.arrays.reports.rows import Rows
 from seqcna.model import InputError
 from seqcna.model.alleles import NO_CALL
-from seqcna.support.text import Labels, explained, local_file
+from seqcna.support.limits import require_few_samples
+from seqcna.support.text import Labels
+from seqcna.support.vcf import is_vcf
 
 logger = logging.getLogger(__name__)
-MAX_SAMPLES = 20_000
 
 
 class Source:
@@ -52,9 +53,7 @@ class Source:
 
     def read(self, intensities: bool = False) -> "Source":
         try:
-            with explained(self.path), xopen(local_file(self.path).absolute(), "rb", threads=0) as stream:
-                start = stream.read(16)
-            if start.startswith((b"##fileformat=VCF", b"BCF\2")):
+            if is_vcf(self.path):
                 self._read_vcf()
             else:
                 self._read_report(read_layout(self.path, intensities))
@@ -98,25 +97,30 @@ class Source:
         self._check_end(blocks.open_ended)
 
     def _expect(self, samples: list[str]) -> None:
-        for sample in samples:
-            if sample in self.samples:
-                raise RepeatedSampleError(sample, self.path)
-            self.samples[sample] = None
+        self._admit(samples)
+        if repeated := [sample for sample, count in Counter(samples).items() if count > 1]:
+            raise RepeatedSampleError(repeated[0], self.path)
+
+    def _admit(self, samples: list[str]) -> None:
+        """A file with too many fails under its own name, and not under each of theirs."""
+        self.samples.update(dict.fromkeys(samples))
+        try:
+            require_few_samples(len(self.samples), self.path)
+        except InputError:
+            self.samples.clear()
+            raise
 
     def _add(self, sample: str, rows: np.ndarray, values: Mapping[str, np.ndarray]) -> None:
         key = sample, tuple(values)
         if key not in self.parts:
             if not sample:
                 raise InputError(f"{self.path} has rows without a sample ID; fill them in")
-            self.samples[sample] = None
-            if len(self.samples) > MAX_SAMPLES:
-                self.samples.clear()
-                raise InputError(f"{self.path} has more samples than the limit of {MAX_SAMPLES:,}; split it")
             file = Path(f"{self.spill}-{len(self.parts)}")
             self.parts[key] = Part(sample, self.path, key[1], file, self._stated_markers)
         self.parts[key].append(rows, values)
 
     def _add_long(self, samples: Labels, rows: np.ndarray, values: Mapping[str, np.ndarray]) -> None:
+        self._admit(samples.names)
         self._runs += int(np.count_nonzero(np.diff(samples.codes))) + (samples.names[0] != self._last_sample)
         self._last_sample = samples.names[samples.codes[-1]]
         if len(samples.names) == 1:
