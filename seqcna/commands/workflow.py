@@ -73,4 +73,4 @@ def workflow(
         "cytobands": cytobands,
         "report": not no_report,
     }
-    raise Exit(0 if launch(sheet, output, keywords, batch_size, arguments or ()) else 1)
+    raise Exit(0 if launch(sheet, output, keywords, batch_size, arguments or ["--cores=all"]) else 1)
