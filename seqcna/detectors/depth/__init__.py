@@ -1,1 +1,1 @@
-"""The default depth detector: large levels by CBS, small events by a scan of many widths."""
+"""The depth detectors. The default finds large levels by CBS, and small events by a scan of many widths."""
