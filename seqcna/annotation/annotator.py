@@ -18,8 +18,10 @@ class Annotator:
 
     def require_fit(self, genome: Genome, label: str) -> None:
         """Refuse files of another build."""
-        for part in filter(None, (self._genes, self._bands)):
-            part.require_fit(genome, label)
+        if self._genes:
+            self._genes.require_fit(genome, label)
+        if self._bands:
+            self._bands.require_fit(genome, label)
 
     def __call__(self, result: SampleResult) -> SampleResult:
         if result.failure:

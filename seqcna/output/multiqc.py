@@ -34,10 +34,15 @@ def write_multiqc(path: Path, rows: Mapping[str, Mapping[str, object]]) -> None:
         "plot_type": "table",
         "pconfig": {"id": "seqcna_table", "title": "seqcna: sample quality", "only_defined_headers": False},
         "headers": headers,
-        "data": {_shown(sample): _measures({**row, "sample_id": sample}) for sample, row in rows.items()},
+        "data": {_row_name(sample): _measures({**row, "sample_id": sample}) for sample, row in rows.items()},
     }
     with open_text(path) as file:
         file.write(json.dumps(content, indent=1, allow_nan=False) + "\n")
+
+
+def _row_name(sample: str) -> str:
+    """MultiQC keeps only what follows a slash, which would join `a/tumour` and `b/tumour` in one row."""
+    return html.escape(sample, quote=False).replace("/", "&#47;")
 
 
 def _measures(row: Mapping[str, object]) -> dict[str, object]:

@@ -30,6 +30,10 @@ def test_text_is_no_markup(tmp_path):
     assert row == (name, {"sample_id": name, "status": "failed", "message": "a&amp;b.bam &lt;i&gt;"})
 
 
+def test_row_names_do_not_look_like_paths(tmp_path):
+    assert list(written(tmp_path, SampleResult("a/b", failure="cut short"))["data"]) == ["a&#47;b"]
+
+
 def test_runs_differ_only_in_data_so_that_they_join(tmp_path):
     array = written(tmp_path / "a", SampleResult("a", Genome({"1": 9}), qc={"lrr_sd": 0.1205}))
     genome = written(tmp_path / "b", SampleResult("b", Genome({"1": 9}), qc={"reads": 812_345_678}))
