@@ -65,12 +65,17 @@ def _stored(out: Path, sample: str) -> SampleResult:
             "give the output folder of seqcna call or seqcna array, or run that again"
         )
     try:
-        stems = dict(json.loads(record.read_bytes())["file_stems"])
-    except (ValueError, KeyError, TypeError) as error:
+        run = json.loads(record.read_bytes())
+        # A cohort from the workflow keeps each sample in the folder of its job.
+        folders = {each: name for name, samples in run.get("folders", {}).items() for each in samples}
+        stems = folders if "folders" in run else dict(run["file_stems"])
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{record} is damaged or not seqcna's; run the analysis again") from error
     if sample not in stems:
         listed = ", ".join(list(stems)[:5]) + (", ..." if len(stems) > 5 else "")
         raise UsageError(f"{out} has no results for sample {sample!r}; it has them for {listed} (see qc.tsv)")
+    if folders:
+        return _stored(out / folders[sample], sample)
     path = out / "evidence" / f"{stems[sample]}.evidence"
     if not path.is_file():
         raise InputError(f"{path} is missing; copy the whole output folder, or run the analysis again")

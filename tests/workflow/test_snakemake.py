@@ -112,6 +112,7 @@ def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
     call = table(out / "calls.tsv")[0]
     assert (call["inheritance"], call["genes"], call["cytoband"]) == ("inherited", "GENE1", "1p11")
     assert not list(out.rglob("*.html"))
+    assert seqcna.plot(out, "dad", "chr1:90001-130000").axes
 
 
 def test_only_changed_and_failed_work_is_repeated(genomes, tmp_path):
