@@ -71,6 +71,8 @@ def call_variants(
             index, column = places[sample]
             values = files[index].load(column)[sources[index]]
             values[sources[index] < 0] = -1
+            if (values[:, :2] < 0).all():
+                raise InputError(f"{paths[index]} gives no AD for {sample}; call its variants again with AD")
             return ReadSignals(values[:, :2], phase=values[:, 2] if files[index].phased[column] else None)
 
         sexes = {name: stated for name in places if (stated := sex or pedigree[name].sex)}

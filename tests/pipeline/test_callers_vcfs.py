@@ -78,3 +78,13 @@ def test_separate_files_of_variants_show_a_wrong_father(tmp_path):
 def test_zeros_that_fill_a_merged_file_are_no_deletions(tmp_path):
     counts = {name: own * (own[:, 1:] > 1) for name, own in reads(30).items()}
     assert not call(write(tmp_path / "merged.vcf", counts, PEOPLE, only_variants=True), pedigree=TRIO).calls
+
+
+def test_a_sample_without_allele_depths_fails_alone(tmp_path):
+    header, columns, *rows = write(tmp_path / "a.vcf", reads(30), ["child"]).read_text().splitlines()
+    (tmp_path / "a.vcf").write_text(
+        "\n".join([header, f"{columns}\tbare", *(f"{row}\t0/1" for row in rows), ""])
+    )
+    failures = call(tmp_path / "a.vcf").failures
+    assert list(failures) == ["bare"]
+    assert "no AD" in failures["bare"]
