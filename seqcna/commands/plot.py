@@ -21,6 +21,7 @@ def plot(
     For depth: the case and the normals, the log2 ratio with its running median, mappability and junction
     reads. For alleles: LRR and BAF, coloured by parent or haplotype, with the parents below the child.
 
+    \b
     Example: seqcna plot out --sample tumour --region chr1:2,000,000-2,050,000 -o loss.png
     """
     from seqcna.pipeline.plotting import save_plot

@@ -53,6 +53,7 @@ def workflow(
 
     The role is case, normal or array. Run the same command again to resume.
 
+    \b
     Example: seqcna workflow samples.tsv --reference ref.fa --mappability k100.bw -o cohort -- --cores 16
     """
     from seqcna.workflow.launch import launch

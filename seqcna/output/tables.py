@@ -14,7 +14,7 @@ from seqcna.support.files import StrPath, atomic_path
 _FORMULA = re.compile(r"['\s]*[=+@-]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'["\t\r\n]')
-_CONTROL = re.compile(r"^#|[\x00-\x1f\x7f\x85\u2028\u2029]")
+_CONTROL = re.compile(r'^#|["\x00-\x1f\x7f\x85\u2028\u2029]')
 
 
 def number(value: float, missing: str = "") -> str:

@@ -78,6 +78,7 @@ def array(
         TemporaryDirectory() as scratch,
     ):
         batch = read_batch(reports, Path(scratch), markers, build, threads, "haplotypecn" in detectors)
+        annotate.require_fit(batch.markers.genome, "the markers")
         wanted = _wanted(samples, batch)
         if writer:
             writer.expect(wanted)

@@ -127,6 +127,8 @@ def call(
                 sex=stated_sex, annotate=annotate, threads=threads,
             )  # fmt: skip
         sources, unreadable = _open_cases(cases)
+        for source in sources:
+            annotate.require_fit(source.genome, source.label)
         controls = [open_source(normal) for normal in normals]
         stored = pool if pool is None or isinstance(pool, Pool) else read_pool(pool)
         setup = prepare(

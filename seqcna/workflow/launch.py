@@ -32,7 +32,7 @@ def launch(
 ) -> bool:
     """Whether Snakemake, given these further `arguments`, succeeded and no sample failed."""
     if find_spec("snakemake") is None:
-        raise UsageError("the workflow needs Snakemake; install it with: pip install 'snakemake>=8'")
+        raise UsageError("the workflow needs the extra seqcna[workflow]; run: pip install 'snakemake>=8'")
     jobs = plan(read_sheet(sheet), options, batch_size)
     work, record = WorkFolder(out.resolve()), out / COMPLETION_MARK
     with OutputFolder(out) as folder:

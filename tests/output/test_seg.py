@@ -11,7 +11,7 @@ from tests.pipeline.samples import EVENTS, NORMALS, WORLD
 
 def test_a_run_keeps_the_rules(tmp_path):
     nested = [*EVENTS, EVENTS[0]._replace(start=205_000, end=210_000, ratio=0)]
-    cases = [replace(WORLD.sample("case", nested), sample="#a\tb é"), WORLD.sample("001")]
+    cases = [replace(WORLD.sample("case", nested), sample='#a\tb "é'), WORLD.sample("001")]
     result = seqcna.call(cases, NORMALS, out=tmp_path, report=False, threads=1)
     text = (tmp_path / "segments.seg").read_text(encoding="utf-8")
     header, *rows = (line.split("\t") for line in text.splitlines())
