@@ -19,10 +19,9 @@ SEX_OF_ROLE = {"father": "male", "mother": "female"}
 
 @dataclass(frozen=True)
 class FamilyCheck:
-    """`mendelian_errors` is a share of the autosomal markers called in all. `trusted` holds roles."""
+    """`mendelian_errors` is a share of the autosomal markers called in all."""
 
     mendelian_errors: float
-    trusted: tuple[str, ...]
     problem: str = ""
 
 
@@ -33,7 +32,7 @@ def check_family(child: Alleles, parents: Mapping[str, Alleles]) -> FamilyCheck:
         called = called & (person.genotype != NO_CALL)
     rows = np.flatnonzero(called)
     if rows.size < LEAST_MARKERS:
-        return FamilyCheck(0.0, (), f"{child.sample} and its parents share too few autosomal genotypes")
+        return FamilyCheck(0.0, f"{child.sample} and its parents share too few autosomal genotypes")
     own = child.genotype[rows]
     theirs = {role: parent.genotype[rows] for role, parent in parents.items()}
     least = sum(genotype // 2 for genotype in theirs.values())
@@ -64,8 +63,7 @@ def check_family(child: Alleles, parents: Mapping[str, Alleles]) -> FamilyCheck:
         if not problems and (share := _admixture(child.baf[rows], own, theirs[role])) > most_admixture:
             text = f"{child.sample} holds about {share:.0%} of DNA from its {role}, {parent.sample}"
             problems = dict.fromkeys(parents, text)
-    trusted = tuple(role for role in parents if role not in problems)
-    return FamilyCheck(float(errors.mean()), trusted, "; ".join(dict.fromkeys(problems.values())))
+    return FamilyCheck(float(errors.mean()), "; ".join(dict.fromkeys(problems.values())))
 
 
 def _missed_heterozygotes(person: Alleles, rows: np.ndarray) -> float:

@@ -42,31 +42,31 @@ def test_true_parents_are_trusted_despite_genotype_errors(people, child):
         wrong = rng.random(each.genotype.size) < 0.01
         noisy[name] = replace(each, genotype=np.where(wrong, (each.genotype + 1) % 3, each.genotype))
     result = check(noisy, child, "dad", "mum")
-    assert (result.trusted, result.problem) == (("father", "mother"), "")
+    assert not result.problem
     assert 0 < result.mendelian_errors < 0.06
 
 
 @pytest.mark.parametrize(
-    ("father", "mother", "trusted", "words"),
+    ("father", "mother", "words"),
     [
-        ("stranger", "mum", ("mother",), "unrelated"),
-        ("twin", "mum", ("mother",), "duplicate of the child"),
-        ("dad", "dad2", (), "duplicates"),
-        ("mum", "dad", (), "swapped"),
+        ("stranger", "mum", "unrelated"),
+        ("twin", "mum", "duplicate of the child"),
+        ("dad", "dad2", "duplicates"),
+        ("mum", "dad", "swapped"),
     ],
 )
-def test_wrong_parents_are_named(people, father, mother, trusted, words):
+def test_wrong_parents_are_named(people, father, mother, words):
     result = check(people, "kid", father, mother)
-    assert result.trusted == trusted
+    assert "given as the mother" not in result.problem
     assert words in result.problem and father in result.problem
 
 
 def test_one_parent(people):
-    assert check_family(people["kid"], {"mother": people["mum"]}).trusted == ("mother",)
-    assert check_family(people["kid"], {"father": people["stranger"]}).trusted == ()
+    assert not check_family(people["kid"], {"mother": people["mum"]}).problem
+    assert "unrelated" in check_family(people["kid"], {"father": people["stranger"]}).problem
 
 
 def test_maternal_cells_in_the_child(people):
     mixed = replace(people["kid"], baf=0.97 * people["kid"].baf + 0.03 * people["mum"].baf)
     result = check(people | {"kid": mixed}, "kid", "dad", "mum")
-    assert result.trusted == () and "from its mother" in result.problem
+    assert "from its mother" in result.problem

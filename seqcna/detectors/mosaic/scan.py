@@ -80,20 +80,6 @@ def thresholds(markers: int, rate: float) -> np.ndarray:
     return np.array([-NormalDist().inv_cdf(rate / (OCTAVES * TESTS * count)) for count in windows])
 
 
-def detection_limit(alleles: Alleles, phased: float, rate: float, length: float = 30e6) -> float:
-    """The cell fraction at which half of the copy-neutral LOH of this length is found, or NaN.
-
-    `phased` is the share of heterozygotes whose phase is known.
-    """
-    markers = alleles.markers
-    sd = alleles.heterozygous_sd[(alleles.genotype == 1) & (alleles.heterozygous_sd > 0)]
-    share = min(length / sum(end - start for start, end in map(markers.span, markers.rows.values())), 1)
-    if not (information := phased * share * float(np.sum(sd**-2.0))):
-        return math.nan
-    octave = int(np.clip(math.log2(share * len(markers) / (STRIDE * SHORTEST)), 0, OCTAVES - 1))
-    return min(2 * float(thresholds(len(markers), rate)[octave]) / math.sqrt(information), 1.0)
-
-
 def best_window(scores: np.ndarray, positions: np.ndarray, alleles: Alleles, limits: np.ndarray) -> Window:
     """The one that passes with the largest z, or else has margin 0. `scores`: BAF's two rows, and log2's."""
     slope = 2 * alleles.log2_scale / math.log(2)  # log2 per unit of shift, in a faint loss or gain

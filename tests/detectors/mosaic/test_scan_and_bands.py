@@ -67,11 +67,3 @@ def test_correlated_noise_raises_the_thresholds():
     plain, paired = rng.normal(size=100_000), np.repeat(rng.normal(size=50_000), 2)
     assert scan.inflation([np.array([plain, np.ones(plain.size)])]) == pytest.approx(1, abs=0.15)
     assert scan.inflation([np.array([paired, np.ones(plain.size)])]) == pytest.approx(2, abs=0.3)
-
-
-def test_the_detection_limit_falls_with_the_root_of_the_phased_share():
-    alleles = person(np.random.default_rng(0))
-    assert scan.detection_limit(alleles, 0.25, 0.05) == pytest.approx(
-        2 * scan.detection_limit(alleles, 1, 0.05)
-    )
-    assert np.isnan(scan.detection_limit(alleles, 0, 0.05))
