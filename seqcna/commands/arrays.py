@@ -9,9 +9,7 @@ from seqcna.commands import options
 
 
 def array(
-    reports: Annotated[
-        list[Path], Argument(metavar="REPORT", help="Final reports or other signal files.")
-    ],
+    reports: Annotated[list[Path], Argument(metavar="REPORT", help="Final reports or other signal files.")],
     output: options.OutputFolder,
     markers: Annotated[
         Path | None,
