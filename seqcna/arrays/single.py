@@ -13,6 +13,7 @@ from seqcna.support.arrays import quotient
 
 TWO_COPY_WIDENING = 1.4  # two copies give a wider band than four
 LEVEL_REACH = 0.08  # blocks whose LRR differs by less have the same copies
+WAVE_REACH = 2  # or by less than so many SDs of the waves
 
 
 class Design:
@@ -136,15 +137,17 @@ def _centre(
     present = unsplit & np.isfinite(lrr)
     lrr -= np.median(thinned(np.compress(present, lrr)))
     level = quotient(blocks.sums(kept(lrr, present, 1 + 4 * sd)), blocks.sums(present), np.nan)
+    # Waves move every block from its neighbour, and changes of copies move few.
+    reach = max(LEVEL_REACH, WAVE_REACH * neighbour_sd(level[np.isfinite(level)]))
     # Balanced blocks may hold two copies or four: two is the lowest level that many share.
     centre = np.nanquantile(level, 0.3, method="nearest")
     for _ in range(10):
-        centre = np.quantile(level[np.abs(level - centre) <= LEVEL_REACH], 0.5, method="nearest")
+        centre = np.quantile(level[np.abs(level - centre) <= reach], 0.5, method="nearest")
     lrr -= centre
-    near = blocks.spread(np.abs(level - centre) <= LEVEL_REACH)
+    near = blocks.spread(np.abs(level - centre) <= reach)
     chosen = steady if (near & steady).any() else unsplit
     lrr -= np.compress(near & chosen & present, lrr).clip(-3 * sd, 3 * sd).mean()
-    return chosen & blocks.spread(np.abs(level - centre) <= 3 * LEVEL_REACH)
+    return chosen & blocks.spread(np.abs(level - centre) <= 3 * reach)
 
 
 def _place_sex_chromosomes(
