@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from seqcna.model import Genome, InputError
+from seqcna.model.genome import MAX_CONTIGS
 from seqcna.reads.htslib import local_name
 from seqcna.support.files import StrPath
 from seqcna.support.kernels import kernel
@@ -35,6 +36,8 @@ def read_sequences(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
                 if name in seen:
                     raise InputError(f"{path} holds the contig {name} twice; keep one")
                 seen.add(name)
+                if len(seen) > MAX_CONTIGS:
+                    raise InputError(f"{path} has more than the limit of {MAX_CONTIGS:,} contigs")
                 if letters:
                     yield name, np.frombuffer(letters, np.uint8)
     except InputError:
