@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqcna.model import Alleles
+from seqcna.support.arrays import save
 
 
 class Store:
@@ -24,7 +25,7 @@ class Store:
     def put(self, sample: str, name: str, values: np.ndarray) -> None:
         path = self._path(sample, name)
         path.unlink(missing_ok=True)  # whoever has the old file mapped keeps it
-        np.save(path, values)
+        save(path, values)
 
     def get(self, sample: str, name: str) -> np.ndarray:
         """Mapped privately: only what is used is read, and writes stay with the caller."""

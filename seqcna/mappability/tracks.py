@@ -54,8 +54,10 @@ def _gather(file: Path, batches: Iterable[tuple[Rows, np.ndarray | None]], clipp
             lengths[name] = max(lengths.get(name, 1), int((end if clipped else start).max()))
             if keep is not None:
                 start, end = start[keep[index]], end[keep[index]]
-            edges = Mask.from_arrays(name, start, end).edges[canonical(name)]
-            gathered.add(name, edges[::2], edges[1::2])
+            if start.size > 1:  # joining early saves memory
+                edges = Mask.from_arrays(name, start, end).edges[canonical(name)]
+                start, end = edges[::2], edges[1::2]
+            gathered.add(name, start, end)
     joined = {canonical(name): Mask.from_arrays(name, *columns) for name, columns in gathered.drain()}
     sources = ((str(file), Genome(lengths, exact=False)),) if lengths else ()
     return Mask({name: mask.edges[name] for name, mask in joined.items()}, sources=sources)

@@ -21,6 +21,7 @@ from seqcna.pipeline.variant_sites import join_sites, within
 from seqcna.reads.allele_depths import read_allele_depths
 from seqcna.support import vcf
 from seqcna.support.files import StrPath
+from seqcna.support.limits import require_few_samples
 from seqcna.support.progress import progress
 
 
@@ -97,6 +98,7 @@ def _places(files: Sequence[vcf.Vcf]) -> dict[str, tuple[int, int]]:
                     "give each sample once, and join files of single chromosomes with bcftools concat"
                 )
             places[sample] = index, column
+    require_few_samples(len(places), "the input")
     return places
 
 

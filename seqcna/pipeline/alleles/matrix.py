@@ -69,10 +69,12 @@ def with_matrix(
         if not found:
             return
         spans = np.array([row[:2] for _, row in found])
-        matrix = np.memmap(backing, _STORED, "w+", shape=(len(samples), len(found)))
         spill.seek(0)
-        for means in matrix:
-            means[:] = _means(np.frombuffer(spill.read(len(markers) * _STORED.itemsize), _STORED), spans)
+        for _ in samples:  # not through the map, where a full disk kills the process
+            copies = np.frombuffer(spill.read(len(markers) * _STORED.itemsize), _STORED)
+            backing.write(_means(copies, spans).astype(_STORED).data)
+        backing.flush()
+        matrix = np.memmap(backing, _STORED, "r", shape=(len(samples), len(found)))
         lines = (
             (chrom, *markers.span(slice(first, last)), last - first, carriers, *means.tolist())
             for (chrom, (first, last, carriers)), means in zip(found, matrix.T, strict=True)

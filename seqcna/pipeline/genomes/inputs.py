@@ -22,11 +22,11 @@ from seqcna.reads.fasta import read_gc
 from seqcna.reads.htslib import fasta_genome
 from seqcna.reads.sources import Source
 from seqcna.support.files import StrPath
+from seqcna.support.limits import require_few_samples
 
 logger = logging.getLogger(__name__)
 
 Sample = StrPath | Counts
-MAX_SAMPLES = 20_000
 MAX_BIN_SIZE = 10_000_000
 
 
@@ -56,8 +56,7 @@ class Setup:
 
 
 def require_distinct(sources: Sequence[Source], pool: Pool | None = None) -> None:
-    if len(sources) > MAX_SAMPLES:
-        raise InputError(f"{len(sources):,} samples; the limit is {MAX_SAMPLES:,} in one run")
+    require_few_samples(len(sources), "the input")
     labels = dict.fromkeys(pool.samples if pool else (), "the pool")
     for source in sources:
         if source.sample in labels:
