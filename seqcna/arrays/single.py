@@ -14,6 +14,7 @@ from seqcna.support.arrays import quotient
 TWO_COPY_WIDENING = 1.4  # two copies give a wider band than four
 LEVEL_REACH = 0.08  # blocks whose LRR differs by less have the same copies
 WAVE_REACH = 2  # or by less than so many SDs of the waves
+WAVE_LAGS = (1, 3)  # blocks; the next block shares most of a long wave
 
 
 class Design:
@@ -137,8 +138,9 @@ def _centre(
     present = unsplit & np.isfinite(lrr)
     lrr -= np.median(thinned(np.compress(present, lrr)))
     level = quotient(blocks.sums(kept(lrr, present, 1 + 4 * sd)), blocks.sums(present), np.nan)
-    # Waves move every block from its neighbour, and changes of copies move few.
-    reach = max(LEVEL_REACH, WAVE_REACH * neighbour_sd(level[np.isfinite(level)]))
+    # Waves move every block from those near it, and changes of copies move few.
+    waves = (neighbour_sd(level[np.isfinite(level)][::lag]) for lag in WAVE_LAGS)
+    reach = max(LEVEL_REACH, *(WAVE_REACH * each for each in waves))
     # Balanced blocks may hold two copies or four: two is the lowest level that many share.
     centre = np.nanquantile(level, 0.3, method="nearest")
     for _ in range(10):

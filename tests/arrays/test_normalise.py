@@ -99,8 +99,9 @@ def test_strong_waves_are_a_flaw_and_noise_fails(run):
     assert cohort.samples == ("wavy",) and "too poor" in cohort.failures["noise"]
 
 
-def test_crests_of_long_waves_are_not_taken_for_four_copies(run):
-    wave = 0.25 * np.sin(2 * np.pi * np.arange(SIZE, dtype=np.float32) / 1000)
+@pytest.mark.parametrize("period", [1000, 2500])
+def test_crests_of_long_waves_are_not_taken_for_four_copies(run, period):
+    wave = 0.25 * np.sin(2 * np.pi * np.arange(SIZE, dtype=np.float32) / period)
     alleles = run({"s": array(1)._replace(lrr=array(1).lrr + wave)}).load("s")
     assert "waves" in alleles.flaw
     assert level(alleles, "1") == pytest.approx(0, abs=0.1)
