@@ -21,9 +21,9 @@ def clipped_sd(deviations: np.ndarray) -> float:
     return float(np.mean(deviations.clip(-reach, reach) ** 2)) ** 0.5 if reach else 0.0
 
 
-def neighbour_sd(values: np.ndarray) -> float:
-    """From steps between neighbours, which events and waves hardly change."""
-    steps = thinned(values[1:]) - thinned(values[:-1])
+def neighbour_sd(values: np.ndarray, lag: int = 1) -> float:
+    """From steps between values `lag` apart, which events and waves hardly change."""
+    steps = thinned(values[lag:]) - thinned(values[:-lag])
     return max(robust_sd(steps[np.isfinite(steps)]) / 2**0.5, LEAST_SD)
 
 

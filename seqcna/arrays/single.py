@@ -139,8 +139,7 @@ def _centre(
     lrr -= np.median(thinned(np.compress(present, lrr)))
     level = quotient(blocks.sums(kept(lrr, present, 1 + 4 * sd)), blocks.sums(present), np.nan)
     # Waves move every block from those near it, and changes of copies move few.
-    waves = (neighbour_sd(level[np.isfinite(level)][::lag]) for lag in WAVE_LAGS)
-    reach = max(LEVEL_REACH, *(WAVE_REACH * each for each in waves))
+    reach = max(LEVEL_REACH, *(WAVE_REACH * neighbour_sd(level, lag) for lag in WAVE_LAGS))
     # Balanced blocks may hold two copies or four: two is the lowest level that many share.
     centre = np.nanquantile(level, 0.3, method="nearest")
     for _ in range(10):
