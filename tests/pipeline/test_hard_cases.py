@@ -72,7 +72,7 @@ def test_a_stated_male_has_one_copy_in_a_region_on_x(pool):
 
 @pytest.mark.parametrize("use_reference", [True, False])
 def test_a_cohort_of_two(fasta, use_reference):
-    gain = Planted("chr2", 1_000_000, 1_010_000, 1.5)
+    gain = Planted("chr2", 1_000_000, 1_030_000, 1.5)
     cases = [WORLD.sample("case", [LOSS]), WORLD.sample("n1", [gain], male=True)]
     result = seqcna.call(cases, cohort=True, reference=fasta if use_reference else None)
     assert spans(result) == planted(LOSS, gain)
