@@ -1,12 +1,13 @@
 """Time and peak memory at the usual size and at ten times that, with the recall of planted events.
 
-stress.py FOLDER [--only markers|samples|normals] [--batch-markers 550000] [--megabases 24]
+stress.py FOLDER [--only markers|samples|normals|haplotypes] [--batch-markers 550000] [--megabases 24]
 
 markers: a trio with 500,000 and 5,000,000 markers, default detectors
 samples: 15 and 150 unrelated samples in one wide report, --detector hmm
 normals: a pool of 10 and of 100 normals, and one case called against each
+haplotypes: 27 and 270 samples, --detector haplotypecn
 
-FOLDER needs about 2 GB. Run it twice after an install, because the first run compiles the kernels.
+FOLDER needs about 8 GB. Run it twice after an install, because the first run compiles the kernels.
 """
 
 import argparse
@@ -118,9 +119,9 @@ def timed(*arguments: object) -> str:
     return f"{cost.cpu:.1f} s CPU, {cost.wall:.1f} s wall, {cost.memory:.0f} MB"
 
 
-def stress_arrays(root: Path, markers: int, strangers: int) -> None:
+def stress_arrays(root: Path, markers: int, strangers: int, detector: str = "hmm") -> None:
     folder = prepared(root / f"arrays-{markers}-{strangers}", simulate_arrays, markers, strangers)
-    options = ["--detector", "hmm"] if strangers else ["--pedigree", folder / "trio.fam"]
+    options = ["--detector", detector] if strangers else ["--pedigree", folder / "trio.fam"]
     cost = timed("array", folder / "report.txt", *options, "-o", folder / "out")
     print(f"{strangers or 3} samples, {markers:,} markers: {cost}; {accuracy(folder, folder / 'out')}")
 
@@ -138,7 +139,7 @@ def stress_pool(root: Path, megabases: int, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["markers", "samples", "normals"])
+    parser.add_argument("--only", choices=["markers", "samples", "normals", "haplotypes"])
     parser.add_argument("--batch-markers", type=int, default=550_000)
     parser.add_argument("--megabases", type=int, default=24)
     options = parser.parse_args()
@@ -146,6 +147,9 @@ def main() -> None:
         "markers": lambda scale: stress_arrays(options.folder, 500_000 * scale, 0),
         "samples": lambda scale: stress_arrays(options.folder, options.batch_markers, 15 * scale),
         "normals": lambda scale: stress_pool(options.folder, options.megabases, 10 * scale),
+        "haplotypes": lambda scale: stress_arrays(
+            options.folder, options.batch_markers, 27 * scale, "haplotypecn"
+        ),
     }
     for name in [options.only] if options.only else jobs:
         for scale in (1, 10):

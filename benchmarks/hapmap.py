@@ -1,6 +1,6 @@
-"""HaplotypeCN on the HapMap scans: copies of X by sex, agreement of replicates, and phase against trios.
+"""The HapMap scans: sex and agreement of replicates for hmm and haplotypecn, and phase against trios.
 
-python -m benchmarks.haplotypecn_hapmap DATA
+python -m benchmarks.hapmap DATA
 """
 
 import argparse
@@ -30,24 +30,32 @@ def copies_of_x(found: Detections, markers: Markers, scans: pd.DataFrame) -> str
     )
 
 
-def replicates(found: Detections, markers: Markers, scans: pd.DataFrame) -> str:
-    pairs = [
+def replicate_pairs(found: Detections, scans: pd.DataFrame) -> list[list[Detection]]:
+    return [
         [found[scan] for scan in own[:2]]
         for own in scans.groupby("CoriellID").groups.values()
         if len(own) > 1
     ]
+
+
+def recurrence(pairs: list[list[Detection]]) -> str:
     repeated = [
         any(call.overlap(other) and call.type == other.type for other in second.segments)
         for pair in pairs
         for first, second in (pair, pair[::-1])
         for call in first.segments
     ]
+    return f"replicates: {len(pairs)} pairs; {sum(repeated)} of {len(repeated)} calls recur"
+
+
+def replicates(found: Detections, markers: Markers, scans: pd.DataFrame) -> str:
+    pairs = replicate_pairs(found, scans)
     # By replicate, allele and marker of all people.
     copies = np.concatenate([np.array([*map(_alleles, pair)])[..., markers.autosomal] for pair in pairs], -1)
     copies = copies[..., np.isfinite(copies).all((0, 1))]
     totals = copies.sum(1)
     return (
-        f"replicates: {len(pairs)} pairs; {sum(repeated)} of {len(repeated)} calls recur; autosomal "
+        f"{recurrence(pairs)}; autosomal "
         f"markers round to the same total at {np.equal(*totals.round()).mean():.1%} and to the same "
         f"allele copies at {np.equal(*copies.round()).all(0).mean():.1%}; "
         f"SD of the totals' difference {np.subtract(*totals).std():.3f}"
@@ -79,14 +87,27 @@ def switch_errors(
     )
 
 
+def read_scans(folder: Path, platform: str) -> pd.DataFrame:
+    return pd.read_csv(folder / f"{platform}_scan_annot.tsv.gz", sep="\t", dtype=str).set_index("scanID")
+
+
+def germline_report(folder: Path, platform: str) -> list[str]:
+    result = seqcna.array(folder / f"{platform}_long.tsv.gz", detectors="hmm", threads=1)
+    found = {scan: each.detections["hmm"] for scan, each in result.samples.items()}
+    scans = read_scans(folder, platform).loc[list(found)]
+    right = sum(
+        result.qc[scan]["sex"] == {"M": "male", "F": "female"}[sex] for scan, sex in scans.sex.items()
+    )
+    return [f"sex is right for {right} of {len(scans)} scans", recurrence(replicate_pairs(found, scans))]
+
+
 def report(folder: Path, platform: str, method: str) -> list[str]:
     path = folder / f"{platform}_long.tsv.gz"
     result = seqcna.array(path, detectors="haplotypecn", method=method, threads=1)
     samples = {scan: each for scan, each in result.samples.items() if not each.failure}
     found = {scan: each.detections["haplotypecn"] for scan, each in samples.items()}
     markers = next(iter(samples.values())).markers
-    scans = pd.read_csv(folder / f"{platform}_scan_annot.tsv.gz", sep="\t", dtype=str)
-    scans = scans.set_index("scanID").loc[list(found)]
+    scans = read_scans(folder, platform).loc[list(found)]
     table = pd.read_csv(path, sep="\t", dtype=str, usecols=["scanID", "rsID", "gtype"])
     table["copies"] = table.gtype.map({"AA": 0, "AB": 1, "BB": 2})
     genotypes = table.pivot(index="rsID", columns="scanID", values="copies").loc[markers.names.astype(str)]
@@ -104,6 +125,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     options = parser.parse_args()
     for platform in ("illumina", "affy"):
+        print(f"{platform}, hmm", *germline_report(options.data / "hapmap", platform), sep="\n  ")
         for method in ("default", "published"):
             print(f"{platform}, {method}", *report(options.data / "hapmap", platform, method), sep="\n  ")
 
