@@ -66,7 +66,12 @@ class Study:
         for sample in self.cohort.samples:
             for parent in self.listed_parents(sample).values():
                 self._children.setdefault(parent, []).append(sample)
-        require_named(self.pedigree, [*self.cohort.samples, *self.cohort.failures])
+        everyone = [*self.cohort.samples, *self.cohort.failures]
+        require_named(self.pedigree, everyone)
+        parents = {name for sample in self.cohort.samples for name in self.pedigree.parents(sample).values()}
+        if absent := sorted(parents.difference(everyone)):
+            listed = ", ".join(absent[:5]) + ", ..." * (len(absent) > 5)
+            logger.info("the pedigree names parents that have no alleles in this run: %s", listed)
 
     def listed_parents(self, sample: str) -> dict[str, str]:
         """The pedigree's parents that are in the cohort, by role."""
