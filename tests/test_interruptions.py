@@ -18,7 +18,7 @@ import pytest
 
 import seqcna
 from seqcna import cli
-from seqcna.support.arrays import save
+from seqcna.alleles.store import Store
 from seqcna.support.threads import ordered_map
 from tests.pipeline.samples import CASE, NORMALS
 from tests.test_cli import run
@@ -207,7 +207,7 @@ def test_a_signal_stops_work_on_other_threads():
 def test_a_small_array_that_does_not_fit_is_noticed():
     def work():
         fill_disk(room=200)
-        save(Path("a.npy"), np.zeros(100))
+        Store(Path(), ("a",)).put("a", "zeros", np.zeros(100))
 
     code, messages = forked(work)
     assert code == 1

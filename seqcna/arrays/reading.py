@@ -16,7 +16,6 @@ from seqcna.arrays.reports.roster import Roster
 from seqcna.arrays.reports.source import Source
 from seqcna.arrays.signals import Batch, Signals
 from seqcna.model import InputError, UsageError
-from seqcna.support.arrays import save
 from seqcna.support.files import StrPath
 from seqcna.support.limits import require_few_samples
 from seqcna.support.threads import ordered_map
@@ -148,7 +147,8 @@ class _Union:
             logger.warning("%s gives %d markers a second position; the first is used", source.path, moved)
         self.roster, self._coding = joined, coding
         if not np.array_equal(rows, np.arange(rows.size)):
-            save(renumbering := Path(f"{source.spill}.npy"), rows)
+            renumbering = Path(f"{source.spill}.rows")
+            renumbering.write_bytes(rows.astype(np.int64).data)
             for part in parts:
                 part.renumbering, part.in_order = renumbering, False
         if source.table:

@@ -1,8 +1,5 @@
 """Small array recipes that several layers use."""
 
-from pathlib import Path
-from types import SimpleNamespace
-
 import numpy as np
 
 MAD_TO_SD = 1.4826
@@ -51,9 +48,3 @@ def quotient(numerator: np.ndarray, denominator: np.ndarray, otherwise: float = 
 def robust_sd(deviations: np.ndarray) -> float:
     """From the median absolute value of deviations from a known centre."""
     return MAD_TO_SD * float(np.median(np.abs(deviations))) if deviations.size else 0.0
-
-
-def save(path: Path, values: np.ndarray) -> None:
-    """As `np.save`, which given a real file writes through C, and may miss a full disk or not name it."""
-    with path.open("wb") as file:
-        np.save(SimpleNamespace(write=file.write), values)

@@ -73,7 +73,11 @@ class Part:
         records = np.fromfile(self.file, self._record)
         rows: np.ndarray | slice = slice(self.count)
         if not self.in_order:
-            rows = np.load(self.renumbering)[records["row"]] if self.renumbering else records["row"]
+            rows = (
+                np.fromfile(self.renumbering, np.int64)[records["row"]]
+                if self.renumbering
+                else records["row"]
+            )
         columns = {}
         for field in self.fields:
             if field == "genotype" and not self.coded_ab:
