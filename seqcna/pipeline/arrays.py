@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,17 +14,15 @@ from seqcna.arrays.reading import read_batch
 from seqcna.arrays.signals import Batch
 from seqcna.model import Markers, Pedigree, SampleResult, UsageError
 from seqcna.output.rawcnv import append_rawcnv
-from seqcna.output.writer import ResultWriter
 from seqcna.pipeline.alleles.detectors import choose, haplotype_fit, require_known
 from seqcna.pipeline.alleles.matrix import with_matrix
-from seqcna.pipeline.alleles.sample import analyse
+from seqcna.pipeline.alleles.sample import analyse_all
 from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for
 from seqcna.pipeline.arguments import Method, is_published, label, listed, require_files
-from seqcna.pipeline.result import Result, attempt, collect, output_folder
+from seqcna.pipeline.result import Result, collect, output_folder
 from seqcna.reads.fasta import base_lookup, read_gc
 from seqcna.support.arrays import quotient, smoothed
 from seqcna.support.files import StrPath
-from seqcna.support.progress import progress
 from seqcna.support.threads import thread_count
 
 logger = logging.getLogger(__name__)
@@ -97,7 +94,9 @@ def array(
             "parameters": {"method": method, "detectors": chosen, "build": recognised and recognised.name},
             "markers": {"used": len(batch.markers), "dropped": dict(batch.dropped)},
         }
-        results = _results(study, wanted, chosen, writer)
+        results = analyse_all(study, wanted, chosen)
+        if writer:
+            results = _with_rawcnv(results, cohort.markers, writer.stage("calls.rawcnv"))
         if "haplotypecn" in chosen:
             matrix = writer and writer.stage("haplotypecn.matrix.tsv")
             if cohort.samples:
@@ -128,16 +127,7 @@ def _wanted(samples: Sequence[str], batch: Batch) -> list[str]:
     return list(dict.fromkeys(samples or everyone))
 
 
-def _results(
-    study: Study, samples: Sequence[str], detectors: Sequence[str], writer: ResultWriter | None
-) -> Iterator[SampleResult]:
-    with progress("calling", len(samples)) as advance:
-        for sample in samples:
-            if failure := study.cohort.failures.get(sample):
-                yield SampleResult(sample, qc=study.cohort.qc.get(sample, {}), failure=failure)
-            else:
-                result = attempt(sample, partial(analyse, study, sample, detectors))
-                if writer:
-                    append_rawcnv(writer.stage("calls.rawcnv"), result.calls, study.cohort.markers)
-                yield result
-            advance(1)
+def _with_rawcnv(results: Iterable[SampleResult], markers: Markers, path: Path) -> Iterator[SampleResult]:
+    for result in results:
+        append_rawcnv(path, result.calls, markers)
+        yield result

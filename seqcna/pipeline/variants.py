@@ -1,8 +1,7 @@
 """`seqcna call` on VCFs with allele depths: every sample in them is called."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,18 +10,17 @@ import numpy as np
 from seqcna.alleles.from_reads import ReadSignals, cohort_from_reads
 from seqcna.annotation.annotator import Annotator
 from seqcna.mappability.tracks import read_intervals, read_mask
-from seqcna.model import Alleles, Cohort, InputError, Markers, Mask, Pedigree, SampleResult, Sex
+from seqcna.model import Alleles, Cohort, InputError, Markers, Mask, Pedigree, Sex
 from seqcna.output.writer import ResultWriter
 from seqcna.pipeline.alleles.detectors import choose, require_known
-from seqcna.pipeline.alleles.sample import analyse
+from seqcna.pipeline.alleles.sample import analyse_all
 from seqcna.pipeline.alleles.study import Study, panel_for
-from seqcna.pipeline.result import Result, attempt, collect
+from seqcna.pipeline.result import Result, collect
 from seqcna.pipeline.variant_sites import join_sites, within
 from seqcna.reads.allele_depths import read_allele_depths
 from seqcna.support import vcf
 from seqcna.support.files import StrPath
 from seqcna.support.limits import require_few_samples
-from seqcna.support.progress import progress
 
 
 def is_vcf(path: StrPath) -> bool:
@@ -84,7 +82,7 @@ def call_variants(
         method = "published" if published else "default"
         parameters = {"method": method, "detectors": chosen, "regions": list(regions), "sex": sex}
         record = {**run, "parameters": parameters, "markers": {"used": len(cohort.markers)}}
-        return collect(_results(study, list(places), chosen), annotate, writer, record)
+        return collect(analyse_all(study, list(places), chosen), annotate, writer, record)
 
 
 def _places(files: Sequence[vcf.Vcf]) -> dict[str, tuple[int, int]]:
@@ -122,13 +120,3 @@ def _restricted(cohort: Cohort, regions: Mask) -> Cohort:
 
     markers = replace(whole, rows=slices, **columns(whole))
     return replace(cohort, markers=markers, load=load)
-
-
-def _results(study: Study, samples: Sequence[str], detectors: Sequence[str]) -> Iterator[SampleResult]:
-    with progress("calling", len(samples)) as advance:
-        for sample in samples:
-            if failure := study.cohort.failures.get(sample):
-                yield SampleResult(sample, failure=failure)
-            else:
-                yield attempt(sample, partial(analyse, study, sample, detectors))
-            advance(1)

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.simulated_alleles import Change, Population
 from seqcna.model import Cohort, Genome, Pedigree, SampleResult, Segment, Segments
 from seqcna.output.rawcnv import append_rawcnv
+from seqcna.pipeline.alleles import sample
 from seqcna.pipeline.alleles.detectors import choose
-from seqcna.pipeline.alleles.sample import analyse
 from seqcna.pipeline.alleles.study import Study, open_pedigree
 from seqcna.pipeline.merge.rows import merge
 
@@ -154,7 +154,7 @@ def test_a_depth_result_joins_the_merge_under_its_own_contig_names(trio):
     deletion = replace(call("depth", 9 * MB, 9.2 * MB), chrom="chr1")
     genome = Genome({f"chr{name}": 30 * MB for name in "123"})
     depth = SampleResult("s", genome, Segments([deletion]), segments=Segments([deletion]), qc={"noise": 1})
-    result = analyse(trio, "s", choose([], trio, ["s"]), depth)
+    result = sample.merged(trio, sample.detected(trio, "s", choose([], trio, ["s"]), depth))
     assert [(row.chrom, row.type, row.parent) for row in result.calls] == [
         ("chr1", "gain", "mother"),
         ("chr1", "loss", "father"),

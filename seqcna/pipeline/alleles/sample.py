@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,24 +13,34 @@ from seqcna.pipeline.alleles.detectors import DETECTORS, Withheld
 from seqcna.pipeline.alleles.study import Study
 from seqcna.pipeline.evidence import with_alleles
 from seqcna.pipeline.merge.rows import merge
+from seqcna.pipeline.result import attempt
 from seqcna.support.arrays import quotient
+from seqcna.support.progress import progress
 
 TRACK_BIN = 20_000
 MAX_GAP = 1_000_000  # bases without a marker, beyond which nothing is callable
 Seen = tuple[str, np.ndarray, np.ndarray]  # a contig, its measured positions, and log2 against normal copies
 
 
-def analyse(
-    study: Study, sample: str, detectors: Sequence[str], depth: SampleResult | None = None
-) -> SampleResult:
-    """`depth` is the sample's finished result from read depth. Its calls join the merge; the rest is kept."""
-    if depth and depth.failure:
-        return depth
-    return merged(study, detected(study, sample, detectors, depth))
+def analyse_all(study: Study, samples: Sequence[str], detectors: Sequence[str]) -> Iterator[SampleResult]:
+    with progress("calling", len(samples)) as advance:
+        for sample in samples:
+            if failure := study.cohort.failures.get(sample):
+                yield SampleResult(sample, failure=failure)
+            else:
+                yield attempt(sample, partial(analyse, study, sample, detectors))
+            advance(1)
+
+
+def analyse(study: Study, sample: str, detectors: Sequence[str]) -> SampleResult:
+    return merged(study, detected(study, sample, detectors, None))
 
 
 def detected(study: Study, sample: str, detectors: Sequence[str], depth: SampleResult | None) -> SampleResult:
-    """With each detector's own calls, which are yet to be merged."""
+    """With each detector's own calls, which are yet to be merged.
+
+    `depth` is the sample's finished result from read depth. Its calls join the others; the rest is kept.
+    """
     alleles, parents = study.load(sample), study.parents(sample)
     qc = dict(study.cohort.qc.get(sample, {}))
     if check := study.check(sample):

@@ -125,7 +125,7 @@ class Cases:
                 return replace(depth, qc={**depth.qc, "family_problem": problem})
             return replace(depth, calls=self._inherited(sample, depth.calls))
         if "depth" not in detectors:
-            result = analyse(study, sample, others, None)
+            result = analyse(study, sample, others)
             return replace(result, qc={**result.qc, **depth.qc})
         return merged(study, self._revised(detected(study, sample, others, depth), depth.calls, study, named))
 
