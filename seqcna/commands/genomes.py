@@ -40,9 +40,7 @@ def call(
             "--region", metavar="REGION", help="CONTIG or CONTIG:START-END, normalised within. Repeatable."
         ),
     ] = None,
-    snps: Annotated[
-        Path | None, Option(metavar="SITES", help="A VCF of SNPs at which to count alleles too.")
-    ] = None,
+    snps: options.Snps = None,
     pedigree: options.Pedigree = None,
     panel: options.Panel = None,
     genetic_map: options.GeneticMap = None,

@@ -25,6 +25,7 @@ Exclude = Annotated[list[Path] | None, Option(metavar="BED", help="Intervals to 
 MappingQuality = Annotated[
     int | None, Option(metavar="N", help="Reads below this mapping quality do not count. Default: 20.")
 ]
+Snps = Annotated[Path | None, Option(metavar="SITES", help="A VCF of SNPs at which to count alleles too.")]
 Pedigree = Annotated[Path | None, Option(metavar="PED", help="PLINK .ped or .fam, or a table with a header.")]
 Panel = Annotated[
     Path | None, Option("--panel", metavar="PANEL", help="A phased VCF, or a fit from `seqcna panel`.")

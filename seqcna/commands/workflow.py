@@ -29,9 +29,7 @@ def workflow(
     pool: Annotated[
         Path | None, Option("--pool", metavar="POOL", help="From `seqcna pool`, in place of normals.")
     ] = None,
-    snps: Annotated[
-        Path | None, Option(metavar="SITES", help="A VCF of SNPs at which to count alleles too.")
-    ] = None,
+    snps: options.Snps = None,
     min_mapping_quality: options.MappingQuality = None,
     markers: Annotated[Path | None, Option(metavar="FILE", help="The arrays' marker file.")] = None,
     build: Annotated[str | None, Option(metavar="NAME", help="The arrays' build. Default: inferred.")] = None,

@@ -63,11 +63,12 @@ def array(
         "panel": panel,
         "genetic_map": genetic_map,
         "reference": reference,
+        "genes": genes,
+        "cytobands": cytobands,
     }
     require_files(panel, genetic_map, reference)
     inputs = {"reports": list(map(label, reports)), **{name: label(item) for name, item in files.items()}}
     families = open_pedigree(pedigree)
-    inputs |= {"genes": label(genes), "cytobands": label(cytobands)}
     annotate = Annotator(genes, cytobands)
     with (
         base_lookup(reference) as base_at,

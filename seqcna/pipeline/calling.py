@@ -12,7 +12,7 @@ from seqcna.annotation.annotator import Annotator
 from seqcna.depth.pool import Pool, read_pool
 from seqcna.model import Counts, InputError, Mask, Pedigree, SampleResult, Sex, UsageError
 from seqcna.model.sites import Sites
-from seqcna.pipeline.alleles.detectors import DETECTORS, choose
+from seqcna.pipeline.alleles.detectors import DETECTORS, choose, require_known
 from seqcna.pipeline.alleles.study import Study, open_pedigree, panel_for, require_named
 from seqcna.pipeline.arguments import Method, is_published, label, listed, require_files
 from seqcna.pipeline.genomes.cases import Cases
@@ -83,8 +83,7 @@ def call(
     """
     cases, normals, exclude, regions, detectors = map(listed, (cases, normals, exclude, regions, detectors))
     variants, published, stated_sex = _are_variants(cases), is_published(method), _stated(sex)
-    if unknown := [name for name in detectors if name not in _DETECTORS]:
-        raise UsageError(f"unknown detector {unknown[0]!r}; choose from {', '.join(_DETECTORS)}")
+    require_known(detectors, _DETECTORS)
     given: dict[str, object]
     files: dict[str, object] = {
         "snps": snps,
@@ -111,9 +110,10 @@ def call(
         "normals": list(map(label, normals)),
         **{name: label(item) for name, item in files.items()},
         "exclude": list(map(label, exclude)),
+        "genes": label(genes),
+        "cytobands": label(cytobands),
     }
     run = {"command": "call", "inputs": inputs}
-    inputs |= {"genes": label(genes), "cytobands": label(cytobands)}
     annotate = Annotator(genes, cytobands)
     with (
         base_lookup(reference) as base_at,

@@ -77,7 +77,7 @@ def collect(
     samples = {}
     for result in results:
         result = replace(result, calls=result.calls.sorted(result.genome.lengths))
-        result = result if result.failure else annotate(result)
+        result = annotate(result)
         if writer:
             writer.add(result)
             own = {name: Detection(each.segments, each.qc) for name, each in result.detections.items()}

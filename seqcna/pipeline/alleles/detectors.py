@@ -1,6 +1,6 @@
 """The allele detectors by name: when each applies, and how it is called."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -140,10 +140,10 @@ DETECTORS = {
 }
 
 
-def require_known(names: Sequence[str]) -> None:
+def require_known(names: Sequence[str], known: Collection[str] = DETECTORS) -> None:
     for name in names:
-        if name not in DETECTORS:
-            raise UsageError(f"unknown detector {name!r}; choose from {', '.join(DETECTORS)}")
+        if name not in known:
+            raise UsageError(f"unknown detector {name!r}; choose from {', '.join(known)}")
 
 
 def choose(names: Sequence[str], study: Study, samples: Sequence[str]) -> list[str]:
