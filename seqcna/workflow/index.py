@@ -1,6 +1,5 @@
 """The cohort's report.html: a heat map and a QC table that link to the pages in the jobs' folders."""
 
-import base64
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,14 +10,13 @@ import numpy as np
 
 from seqcna.model import SampleResult, canonical
 from seqcna.output.report.builder import HEAT_BINS, REPORT
-from seqcna.output.report.encoding import group_means, series, to_json
+from seqcna.output.report.encoding import group_means, series, series_values, to_json
 from seqcna.output.report.measures import warnings
 from seqcna.output.report.overview import Layout
 from seqcna.output.report.page import write_page
 
 MAX_HEAT_CELLS = 1_500_000  # so that a large cohort's map is coarser, and still quick to draw
 _HEAD = re.compile(rb'<script type="application/json" id="report">([^<]*)</script>')
-_MISSING = 255
 
 
 def write_index(
@@ -80,11 +78,9 @@ def _moved(summary: dict[str, Any], old: Layout, new: Layout) -> dict[str, Any]:
         ]
     )
     low, high, packed = summary["heat"]
-    codes = np.frombuffer(base64.b64decode(packed), np.uint8)
-    values = np.where(codes == _MISSING, np.nan, low + codes * ((high - low) / (_MISSING - 1)))
     large = []
     for kind, start, end in summary["large"]:
         inside = min(int((start + end) / 2), lefts.size - 1)  # an end may lie on the border of two contigs
         large.append((kind, *(round(lefts[inside] + (each - inside) * scale, 1) for each in (start, end))))
-    means = group_means(values, (lefts + scale / 2).astype(int), size)
+    means = group_means(series_values(low, high, packed), (lefts + scale / 2).astype(int), size)
     return {**summary, "heat": series(means, low, high), "large": large}

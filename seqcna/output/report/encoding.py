@@ -18,6 +18,12 @@ def series(values: np.ndarray, low: float, high: float) -> Series:
     return low, high, packed(np.where(np.isnan(codes), _MISSING, codes))
 
 
+def series_values(low: float, high: float, text: str) -> np.ndarray:
+    """The reverse of `series`."""
+    codes = np.frombuffer(base64.b64decode(text), np.uint8)
+    return np.where(codes == _MISSING, np.nan, low + codes * ((high - low) / (_MISSING - 1)))
+
+
 def packed(codes: np.ndarray) -> str:
     return base64.b64encode(codes.astype(np.uint8).tobytes()).decode()
 
