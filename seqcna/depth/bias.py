@@ -37,19 +37,17 @@ class Bias:
         ]
 
 
-def _classes(
-    stretch: Stretch, fragment_length: int, bins: slice = slice(None)
-) -> tuple[np.ndarray, np.ndarray]:
+def _classes(stretch: Stretch, fragment_length: int) -> tuple[np.ndarray, np.ndarray]:
     """The GC and mappable percentages of a fragment that is centred in each bin."""
     half = fragment_length / stretch.bin_size / 2
     offsets = np.arange(-int(half + 1), int(half + 1) + 1)
     window = np.clip(half + 0.5 - np.abs(offsets), 0, 1)
     window /= window.sum()
-    mappable = np.rint(smoothed(stretch.mappable[bins], window)).astype(np.uint8)
+    mappable = np.rint(smoothed(stretch.mappable, window)).astype(np.uint8)
     if stretch.gc is None:
         return np.zeros_like(mappable), mappable
-    known = stretch.gc[bins] <= 100
-    gc = quotient(smoothed(stretch.gc[bins] * known, window), smoothed(known, window))
+    known = stretch.gc <= 100
+    gc = quotient(smoothed(stretch.gc * known, window), smoothed(known, window))
     return np.rint(gc).astype(np.uint8), mappable
 
 
