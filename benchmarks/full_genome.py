@@ -16,6 +16,7 @@ from timing import measure
 
 import seqcna
 from seqcna.model.builds import BUILDS
+from seqcna.output.bed import write_mask_bed
 
 NORMALS = {"normal1": False, "normal2": True, "normal3": False}
 SIZES = np.array([300, 700, 1400, 2500, 4000, 7000, 15_000, 100_000])  # edges of the reported classes
@@ -41,12 +42,7 @@ def simulate(folder: Path, share: float, depth: float, scale: float, seed: int) 
     lengths = {f"chr{name}": int(length * share) for name, length in BUILDS[-1].lengths.items()}
     world, rng = World.random(lengths, seed), np.random.default_rng(seed)
     world.write_fasta(folder / "reference.fa")
-    mask = world.mask()
-    with (folder / "unique.bed").open("w") as bed:
-        for chrom, length in lengths.items():
-            bed.writelines(
-                f"{chrom}\t{start}\t{end}\n" for start, end in mask.intervals(chrom, length).tolist()
-            )
+    write_mask_bed(folder / "unique.bed", world.mask(), world.genome)
     spacing = int(1e6 * max(scale / 10, 1))
     for name, male in {**NORMALS, "quiet": True, "case": True}.items():
         events = [] if name == "quiet" else scattered_events(world, rng, spacing, scale)

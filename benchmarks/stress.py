@@ -28,6 +28,7 @@ import seqcna
 from seqcna.demo.population import Change, Population
 from seqcna.model import Alleles
 from seqcna.model.builds import BUILDS
+from seqcna.output.bed import write_mask_bed
 
 AUTOSOMES = {name: length for name, length in BUILDS[-1].lengths.items() if name.isdigit()}
 CHANGES = [Change("2", 30_000_000, 32_000_000, 0, 1), Change("7", 90_000_000, 93_000_000, 1, 2)]
@@ -81,10 +82,7 @@ def simulate_genomes(folder: Path, megabases: int) -> None:
     world = World.random({"chr1": megabases * 600_000, "chr2": megabases * 400_000})
     rng = np.random.default_rng(0)
     world.write_fasta(folder / "reference.fa")
-    mask = world.mask()
-    with (folder / "unique.bed").open("w") as bed:
-        for chrom, length in world.genome.lengths.items():
-            bed.writelines(f"{chrom}\t{start}\t{end}\n" for start, end in mask.intervals(chrom, length))
+    write_mask_bed(folder / "unique.bed", world.mask(), world.genome)
     for index in range(100):
         normal = world.sample(f"normal{index}", scattered_events(world, rng, 1_000_000, 1))
         seqcna.write_counts(normal, folder / f"normal{index}.counts")
