@@ -83,9 +83,7 @@ def _untitled(cells: list[str], plink: bool) -> dict[str, int]:
 def _body(table: Table) -> Iterator[Block]:
     """The lines of markers, up to a manifest's section of controls."""
     first_line = len(table.preamble) + 1 + bool(_titled(table.cells))
-    for block in text.read_blocks(table.path):
-        if (skipped := first_line - block.first_line) > 0:
-            block = Block(block.path, first_line, "".join(block.text.split("\n", skipped)[skipped:]))
+    for block in text.blocks_from(table.path, first_line):
         if "[C" in block.text and (controls := _CONTROLS.search(block.text)):
             yield block._replace(text=block.text[: controls.start()]).without(("#",))
             return

@@ -80,6 +80,14 @@ def read_blocks(path: StrPath, *, whole_lines: bool = False) -> Iterator[Block]:
             line += block.text.count("\n")
 
 
+def blocks_from(path: StrPath, first_line: int, *, whole_lines: bool = False) -> Iterator[Block]:
+    """As `read_blocks`, without the lines before `first_line`."""
+    for block in read_blocks(path, whole_lines=whole_lines):
+        if (skipped := first_line - block.first_line) > 0:
+            block = Block(block.path, first_line, "".join(block.text.split("\n", skipped)[skipped:]))
+        yield block
+
+
 @contextmanager
 def explained(file: Path) -> Iterator[None]:
     """Turn the errors of reading and decoding a file into advice."""
@@ -273,11 +281,7 @@ class Table:
         ragged: bool = False,
         whole_lines: bool = False,
     ) -> Iterator[Batch]:
-        first_line = len(self.preamble) + 1 + header
-        for block in read_blocks(self.path, whole_lines=whole_lines):
-            if (skipped := first_line - block.first_line) > 0:
-                rest = "".join(block.text.split("\n", skipped)[skipped:])
-                block = Block(self.path, first_line, rest)
+        for block in blocks_from(self.path, len(self.preamble) + 1 + header, whole_lines=whole_lines):
             yield parse(block.without(comments), self.delimiter, columns, None if ragged else len(self.cells))
 
 

@@ -89,7 +89,10 @@ class Vcf:
         `skip` matches the text of each record to leave out, with the line break before it.
         """
         samples = 0 if fields is None else len(self.samples)
-        blocks = _binary_blocks(self, samples, select) if self.binary else _text_blocks(self)
+        if self.binary:
+            blocks = _binary_blocks(self, samples, select)
+        else:
+            blocks = text.blocks_from(self.path, len(self.header) + 1, whole_lines=True)
         for block in blocks:
             if skip:
                 block = block._replace(text=skip.sub("\n", "\n" + block.text)[1:])  # line numbers hold
@@ -176,14 +179,6 @@ def _binary_blocks(vcf: Vcf, samples: int, select: Selector | None) -> Iterator[
 def _site(record: Any) -> str:
     alts = ",".join(record.alts or ".")
     return f"{record.chrom}\t{record.pos}\t{record.id or '.'}\t{record.ref}\t{alts}\t.\t.\t.\n"
-
-
-def _text_blocks(vcf: Vcf) -> Iterator[Block]:
-    first_line = len(vcf.header) + 1
-    for block in text.read_blocks(vcf.path, whole_lines=True):
-        if (skipped := first_line - block.first_line) > 0:
-            block = Block(vcf.path, first_line, "".join(block.text.split("\n", skipped)[skipped:]))
-        yield block
 
 
 def _parse(
