@@ -9,7 +9,7 @@ import numpy as np
 
 from seqcna.alleles import waves
 from seqcna.alleles.kinship import kinship_rows, relative_groups
-from seqcna.alleles.noise import measure_waves, thinned, usual_level
+from seqcna.alleles.noise import measure_waves, overall_sd, thinned, usual_level
 from seqcna.alleles.offsets import Learned, Totals, contribution
 from seqcna.alleles.quality import Quality, waviness
 from seqcna.alleles.store import Store
@@ -82,8 +82,7 @@ def _correct(store: Store, sample: str, quality: Quality, learned: Learned, shar
     alleles = learned.correct(alone, normal)
     log2 = waves.without_waves(alleles.log2, normal, shared)
     log2 -= usual_level(log2, normal)
-    sd = float(np.mean(thinned(alleles.log2_sd) ** -2.0) ** -0.5)
-    wave_sd, wave_length = measure_waves(alone.markers, log2, normal, sd)
+    wave_sd, wave_length = measure_waves(alone.markers, log2, normal, overall_sd(alleles.log2_sd))
     rows = thinned(np.flatnonzero(normal), 100_000)
     quality.refine_contamination(alone.baf[rows], alleles.b_frequency[rows])
     quality.waviness = waviness(wave_sd, wave_length)

@@ -9,7 +9,7 @@ import numpy as np
 
 from seqcna.alleles import read_depth, read_shares
 from seqcna.alleles.batch import Single, correct_batch, set_aside
-from seqcna.alleles.noise import clipped_sd, measure_waves, thinned
+from seqcna.alleles.noise import clipped_sd, measure_waves, overall_sd, thinned
 from seqcna.alleles.quality import Quality, waviness
 from seqcna.alleles.read_depth import Layout
 from seqcna.alleles.store import Store
@@ -138,7 +138,7 @@ def _normalise(layout: Layout, sample: str, signals: ReadSignals, stated_sex: Se
         log2 -= 1
     usual_depth = float(np.median(depth[called]))
     log2_sd = _log2_sd(log2, signals.log2_sd, normal, usual_depth)
-    sd = float(np.mean(thinned(log2_sd) ** -2.0) ** -0.5)
+    sd = overall_sd(log2_sd)
     waves = measure_waves(layout.markers, log2, normal, sd)
     quality = ReadQuality(
         float(np.count_nonzero(called & normal) / (np.count_nonzero(seen & normal) or 1)),

@@ -27,6 +27,11 @@ def neighbour_sd(values: np.ndarray, lag: int = 1) -> float:
     return max(robust_sd(steps[np.isfinite(steps)]) / 2**0.5, LEAST_SD)
 
 
+def overall_sd(sds: np.ndarray) -> float:
+    """The one SD that gives the markers the same total weight as their own do."""
+    return float(np.mean(thinned(sds) ** -2.0) ** -0.5)
+
+
 def kept(values: np.ndarray, keep: np.ndarray, reach: float) -> np.ndarray:
     """Values drawn in to within `reach` of 0, and 0 where they are not kept, as a NaN must not be."""
     return np.fmax(np.minimum(values, np.float32(reach)), np.float32(-reach)) * keep
@@ -53,6 +58,23 @@ def evident(scores: np.ndarray, present: np.ndarray, threshold: float = EVIDENT)
     for level in reversed(levels):
         flags = level | np.repeat(flags, 2)[: level.size]
     return flags
+
+
+def block_starts(markers: Markers, size: int) -> np.ndarray:
+    """The first rows of blocks of about `size` markers, which tile each contig evenly."""
+    starts = [
+        np.linspace(rows.start, rows.stop, max((rows.stop - rows.start) // size, 1), endpoint=False)
+        for rows in markers.rows.values()
+    ]
+    return np.concatenate(starts).astype(np.int64)
+
+
+def lowest_shared_level(levels: np.ndarray, reach: float) -> np.floating:
+    """Balanced blocks may hold two copies or four: two is the lowest level that many share within `reach`."""
+    centre: np.floating = np.nanquantile(levels, 0.3, method="nearest")
+    for _ in range(10):
+        centre = np.quantile(levels[np.abs(levels - centre) <= reach], 0.5, method="nearest")
+    return centre
 
 
 def usual_level(log2: np.ndarray, normal: np.ndarray, size: int = 1000) -> float:

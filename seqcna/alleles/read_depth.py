@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqcna.alleles.noise import kept, neighbour_sd
+from seqcna.alleles.noise import block_starts, kept, lowest_shared_level, neighbour_sd
 from seqcna.model import Markers, Sex, canonical
 from seqcna.support.arrays import quotient
 
@@ -21,11 +21,7 @@ class Layout:
     def __init__(self, markers: Markers) -> None:
         self.markers, self.has_autosomes = markers, bool(markers.autosomal.any())
         self.autosomal = markers.autosomal if self.has_autosomes else np.ones(len(markers), bool)
-        edges = [
-            np.linspace(rows.start, rows.stop, max((rows.stop - rows.start) // BLOCK, 1), endpoint=False)
-            for rows in markers.rows.values()
-        ]
-        self._starts = np.concatenate(edges).astype(np.intp)
+        self._starts = block_starts(markers, BLOCK)
         self.y = np.zeros(len(markers), bool)
         for chrom, rows in markers.rows.items():
             self.y[rows] = canonical(chrom) == "Y"
@@ -88,9 +84,7 @@ def own_log2(layout: Layout, depth: np.ndarray, genotype: np.ndarray, balanced: 
     present = present if present.any() else depth > 0
     log2 -= np.median(log2[present])
     level = quotient(layout.sums(kept(log2, present, 2)), layout.sums(present), np.nan)
-    centre = np.nanquantile(level, 0.3, method="nearest")
-    for _ in range(10):
-        centre = np.quantile(level[np.abs(level - centre) <= LEVEL_REACH], 0.5, method="nearest")
+    centre = lowest_shared_level(level, LEVEL_REACH)
     usual = present & layout.spread(np.abs(level - centre) <= 2 * LEVEL_REACH)
     reach = 4 * neighbour_sd(log2[usual])
     log2 -= log2[usual].clip(centre - reach, centre + reach).mean()

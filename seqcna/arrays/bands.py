@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcna.alleles.noise import clipped_sd, kept
+from seqcna.alleles.noise import block_starts, clipped_sd, kept
 from seqcna.model import NO_CALL, Markers
 from seqcna.support.arrays import quotient, robust_sd
 
@@ -23,13 +23,7 @@ class Blocks(NamedTuple):
 
     @classmethod
     def of(cls, markers: Markers) -> "Blocks":
-        size = int(np.clip(len(markers) // 40, 100, 500))
-        starts = np.concatenate(
-            [
-                np.linspace(rows.start, rows.stop, max((rows.stop - rows.start) // size, 1), endpoint=False)
-                for rows in markers.rows.values()
-            ]
-        ).astype(np.int64)
+        starts = block_starts(markers, int(np.clip(len(markers) // 40, 100, 500)))
         return cls(starts, np.diff(starts, append=len(markers)))
 
     def sums(self, values: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqcna.alleles.batch import Single
-from seqcna.alleles.noise import LEAST_SD, kept, measure_waves, neighbour_sd, thinned
+from seqcna.alleles.noise import LEAST_SD, kept, lowest_shared_level, measure_waves, neighbour_sd, thinned
 from seqcna.alleles.quality import LEAST_MARKERS, Quality, contamination, hopeless, waviness
 from seqcna.arrays import bands, sex
 from seqcna.arrays.bands import Bands, Blocks
@@ -140,10 +140,7 @@ def _centre(
     level = quotient(blocks.sums(kept(lrr, present, 1 + 4 * sd)), blocks.sums(present), np.nan)
     # Waves move every block from those near it, and changes of copies move few.
     reach = max(LEVEL_REACH, *(WAVE_REACH * neighbour_sd(level, lag) for lag in WAVE_LAGS))
-    # Balanced blocks may hold two copies or four: two is the lowest level that many share.
-    centre = np.nanquantile(level, 0.3, method="nearest")
-    for _ in range(10):
-        centre = np.quantile(level[np.abs(level - centre) <= reach], 0.5, method="nearest")
+    centre = lowest_shared_level(level, reach)
     lrr -= centre
     near = blocks.spread(np.abs(level - centre) <= reach)
     chosen = steady if (near & steady).any() else unsplit
