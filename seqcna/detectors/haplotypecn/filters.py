@@ -3,6 +3,7 @@
 import numpy as np
 
 from seqcna.detectors.haplotypecn.states import ALLELE, COPIES, as_normal, pair
+from seqcna.support.arrays import prefix_sums
 
 LONGEST_GAP = 2
 MOST_SHADED, SHORT = 0.8, 4
@@ -21,7 +22,7 @@ def regions(change: np.ndarray) -> np.ndarray:
 
 def sums(values: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Over each region."""
-    running = np.concatenate(([0], np.cumsum(values, dtype=float)))
+    running = prefix_sums(values)
     return np.asarray(running[found[:, 1]] - running[found[:, 0]])
 
 

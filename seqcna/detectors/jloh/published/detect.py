@@ -10,6 +10,7 @@ from seqcna.detectors.jloh.published.emissions import STATES, Estimate, baf_shif
 from seqcna.detectors.jloh.published.fitting import JointModel, PublishedJlohParameters
 from seqcna.detectors.quality import quality_of_odds
 from seqcna.model import Alleles, Detection, Panel, Segment, Segments
+from seqcna.support.arrays import runs
 
 __all__ = ["PublishedJlohParameters", "detect"]
 DEFAULTS = PublishedJlohParameters()
@@ -18,8 +19,7 @@ DEFAULTS = PublishedJlohParameters()
 def _events(states: np.ndarray, parameters: PublishedJlohParameters) -> Iterator[slice]:
     """Runs of one posterior mode other than normal. A short run joins its aberrant neighbour."""
     modes = states.argmax(1)
-    edges = np.flatnonzero(np.diff(modes > 0, prepend=False, append=False))
-    for start, stop in edges.reshape(-1, 2).tolist():
+    for start, stop in runs(modes > 0).tolist():
         if stop - start < parameters.min_markers:
             continue
         cuts = [start, *(start + 1 + np.flatnonzero(np.diff(modes[start:stop]))).tolist(), stop]

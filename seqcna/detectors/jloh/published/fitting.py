@@ -16,6 +16,7 @@ from seqcna.detectors.jloh.published.forward_backward import (
     unlinked_posteriors,
 )
 from seqcna.model import Alleles, ClusterFit, Panel
+from seqcna.support.arrays import runs
 from seqcna.support.threads import ordered_map
 
 # The paper's grid, 6 to 30%, and beyond it on both sides.
@@ -41,8 +42,7 @@ class PublishedJlohParameters:
 
 def _diploid_runs(alleles: Alleles) -> Iterator[tuple[str, slice]]:
     for chrom, rows in alleles.markers.rows.items():
-        edges = np.flatnonzero(np.diff(alleles.normal_copies[rows] == 2, prepend=False, append=False))
-        for start, stop in (edges + rows.start).reshape(-1, 2).tolist():
+        for start, stop in (rows.start + runs(alleles.normal_copies[rows] == 2)).tolist():
             yield chrom, slice(start, stop)
 
 
@@ -62,9 +62,9 @@ class JointModel:
         self._panel, self._parameters, self._threads = panel, parameters, threads
         self._alleles, self._scale = alleles, alleles.log2_scale
         self._first_fit = panel.fits[0] if panel and panel.fits else None
-        self._gc, runs = _centred_gc(alleles), list(_diploid_runs(alleles))
-        self.contigs = [chrom for chrom, _ in runs]
-        self.runs = [emissions.observe(alleles, rows, self._gc) for _, rows in runs]
+        self._gc, diploid = _centred_gc(alleles), list(_diploid_runs(alleles))
+        self.contigs = [chrom for chrom, _ in diploid]
+        self.runs = [emissions.observe(alleles, rows, self._gc) for _, rows in diploid]
         weights = parameters.aberrant_share * ORDERS / ORDERS[1:].sum()
         weights[0] = 1 - parameters.aberrant_share
         self._weights = weights.astype(np.float32)
