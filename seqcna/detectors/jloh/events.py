@@ -11,8 +11,8 @@ from seqcna.detectors.hmm.chain import runs
 from seqcna.detectors.jloh import states
 from seqcna.detectors.jloh.signs import Signed
 from seqcna.detectors.jloh.states import BLOCK, SCANNED, SHIFTS, Prior
-from seqcna.detectors.mosaic.ends import end_priors, quantile
-from seqcna.detectors.mosaic.scan import CLIP, WAVE_TAILS
+from seqcna.detectors.mosaic.ends import end_priors, level_ratios, quantile
+from seqcna.detectors.mosaic.scan import WAVE_TAILS
 from seqcna.model import Alleles
 from seqcna.support.arrays import prefix_sums
 
@@ -174,9 +174,7 @@ class Track:
         """Per marker, tempered by the waves at an end's scale."""
         if not level:
             return np.zeros(high - low)
-        rows = self.part(low, high)
-        log2, sd = self.alleles.log2[rows], self.alleles.log2_sd[rows]
-        ratios = np.nan_to_num(level * (log2 - level / 2).clip(-CLIP * sd, CLIP * sd) / sd**2)
+        ratios = level_ratios(self.alleles, self.part(low, high), level)
         waves = self.alleles.wave_sd**2 * self.log2[1, low:high].mean() * self._per_wave(level, low, high)
         return ratios * self.free[low:high] / (1 + waves)
 

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from seqcna.detectors.mosaic.scan import CLIP
+from seqcna.model import Alleles
+
 END_PRIOR = 0.3  # share of events that reach a given end of their chromosome
 TAKEN = 50  # log odds against an end at a marker of another event
 
@@ -15,6 +18,12 @@ def end_priors(positions: np.ndarray, free: np.ndarray, low: int, high: int) -> 
     prior = np.log(np.concatenate(([tip], np.diff(positions) + 1, [tip]))[low : high + 1])
     taken = ~free[low:high]
     return prior - TAKEN * np.append(taken, True), prior - TAKEN * np.append(True, taken)
+
+
+def level_ratios(alleles: Alleles, rows: slice, level: float) -> np.ndarray:
+    """Per marker, the log likelihood ratio of this log2 against 0, outliers drawn in; 0 where missing."""
+    log2, sd = alleles.log2[rows], alleles.log2_sd[rows]
+    return np.nan_to_num(level * (log2 - level / 2).clip(-CLIP * sd, CLIP * sd) / sd**2)
 
 
 def quantile(log_weights: np.ndarray, share: float) -> int:

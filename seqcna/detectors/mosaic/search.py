@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.detectors.mosaic.bands import Bands
-from seqcna.detectors.mosaic.ends import end_priors, quantile
+from seqcna.detectors.mosaic.ends import end_priors, level_ratios, quantile
 from seqcna.detectors.mosaic.scan import (
     BAF_SUPPORT,
     CLIP,
@@ -144,9 +144,7 @@ def _log2_ratios(track: Track, event: Event, low: int, high: int) -> np.ndarray:
     level, error = alleles.mean_log2(track.part(event.first, event.last))
     if not abs(level) > 2 * error:
         return np.zeros(high - low)
-    rows = track.part(low, high)
-    log2, sd = alleles.log2[rows], alleles.log2_sd[rows]
-    ratios = np.nan_to_num(level * (log2 - level / 2).clip(-CLIP * sd, CLIP * sd) / sd**2)
+    ratios = level_ratios(alleles, track.part(low, high), level)
     return ratios * track.free[low:high] / (1 + (CLIP * alleles.wave_sd / level) ** 2)
 
 
