@@ -8,7 +8,7 @@ import numpy as np
 
 from seqcna.detectors.allele_levels import measured, one_copy_changes, with_sex_chromosome_noise
 from seqcna.detectors.hmm.chain import Stretch, stretches
-from seqcna.detectors.inheritance import OTHER, parent_of_origin
+from seqcna.detectors.inheritance import OTHER, completed, parent_of_origin
 from seqcna.detectors.mosaic.bands import Bands
 from seqcna.detectors.mosaic.fraction import Z95, with_doubted_log2, with_fraction
 from seqcna.detectors.mosaic.parameters import MosaicParameters
@@ -134,8 +134,7 @@ def _child_segment(track: Track, chrom: str, event: Event, parents: Mapping[str,
     if event.kind == "empty":
         return segment
     excess = "father" if event.shift > 0 else "mother"
-    origin = {"loss": OTHER[excess], "imbalance": ""}.get(segment.type, excess)
-    segment = replace(segment, parent=origin, excess_parent=excess)
+    segment = replace(segment, parent=completed(segment, excess=excess).parent, excess_parent=excess)
     if segment.type == "gain" and not event.note and event.last - event.first >= WHOLE * track.free.size:
         whole = track.alleles.markers.rows[chrom] == track.rows and canonical(chrom) != "XY"
         return replace(

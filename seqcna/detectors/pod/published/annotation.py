@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.detectors.inheritance import OTHER
+from seqcna.detectors.inheritance import completed
 from seqcna.detectors.pod.published.baselines import Evidence, deletion_level, median
 from seqcna.detectors.pod.published.informative import AB
 from seqcna.detectors.pod.published.parameters import MIN_LOG2
 from seqcna.detectors.pod.published.regions import Region, median_error
 from seqcna.detectors.pod.published.significance import upper_tail
-from seqcna.detectors.quality import MAX_QUALITY
+from seqcna.detectors.quality import quality_of_p
 from seqcna.model import NO_CALL, Alleles, Segment
 
 ROLES = {1: "father", -1: "mother", 0: ""}
@@ -71,7 +71,7 @@ def describe(region: Region, chrom: str, evidence: Evidence) -> Segment:
         log2=level,
         baf_shift=shift,
         n_markers=len(region),
-        quality=min(-10 * math.log10(max(region.p_value, 1e-300)), MAX_QUALITY),
+        quality=quality_of_p(region.p_value),
         detector="pod",
         note=region.route,
     )
@@ -107,7 +107,7 @@ def with_origin(
         if call.type == "imbalance" or not excess:
             return replace(call, excess_parent=excess)
         return replace(call, parent=excess, excess_parent=excess, inheritance="de_novo")
-    giver = OTHER.get(excess, "") if call.type == "loss" else excess
+    giver = completed(call, excess=excess).parent
     call = replace(call, parent=giver, excess_parent=excess)
     carriers = [
         role for role in states if states[role] == call.type or (states[role], call.type) == ("HD", "loss")
