@@ -1,6 +1,6 @@
 """The intervals in which depth is counted."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ class Bins:
 
     `targets` holds rows of (start, end), and `size` is then their typical length.
     `read` flags the bins for which a sample's file has a value, even a zero. None means all.
+    `on_target` is given for an exome or a panel, and is false for the long bins between its targets.
     Boundary i lies between bins i - 1 and i.
     """
 
@@ -21,6 +22,7 @@ class Bins:
     size: int
     targets: np.ndarray | None = field(default=None, repr=False)
     read: np.ndarray | None = field(default=None, repr=False)
+    on_target: np.ndarray | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.targets is not None and np.any(np.diff(self.targets.ravel()) < 0):
@@ -43,6 +45,11 @@ class Bins:
         if self.targets is not None:
             return self.targets[:, 0]
         return np.arange(self.region.start, self.region.end, self.size)
+
+    @property
+    def ends(self) -> np.ndarray:
+        """On a grid, the last bin is taken at its full width."""
+        return self.starts + self.size if self.targets is None else self.targets[:, 1]
 
     @cached_property
     def is_on_grid(self) -> bool:
@@ -83,14 +90,17 @@ class Bins:
 
     def part(self, first: int, last: int) -> "Bins":
         region = self.region._replace(start=self.start_at(first), end=self.end_at(last))
-        targets, read = (None if rows is None else rows[first:last] for rows in (self.targets, self.read))
-        return Bins(region, self.size, targets, read)
+        columns = self.targets, self.read, self.on_target
+        return Bins(region, self.size, *(None if rows is None else rows[first:last] for rows in columns))
 
     def coarser(self, factor: int) -> "Bins":
-        """Each `factor` bins as one, which was read if any of them was."""
+        """Each `factor` bins as one, which was read, or is on target, if any of them is."""
         firsts = np.arange(0, len(self), factor)
         targets = self.targets
         if targets is not None:
             targets = np.column_stack([targets[firsts, 0], np.maximum.reduceat(targets[:, 1], firsts)])
-        read = None if self.read is None else np.logical_or.reduceat(self.read, firsts)
-        return replace(self, size=self.size * factor, targets=targets, read=read)
+        read, on_target = (
+            None if flags is None else np.logical_or.reduceat(flags, firsts)
+            for flags in (self.read, self.on_target)
+        )
+        return Bins(self.region, self.size * factor, targets, read, on_target)

@@ -11,6 +11,7 @@ from seqcna.model.bins import Bins
 from seqcna.model.depth import block_sums
 from seqcna.model.errors import InputError, UsageError
 from seqcna.model.genome import Genome
+from seqcna.model.targets import Targets
 
 BIN_SIZE = 100
 UNKNOWN_GC = 255  # in place of a percentage
@@ -69,6 +70,9 @@ class Counts:
     the contigs in `genome`, with or without reads, under its spelling. `gc` holds, as uint8, the
     percentage of G and C among the bases that were read in each bin. `orphans` lists the bins in which no
     read starts, although a read says that its mate does.
+
+    With `targets` there is no grid: `bins`, `ambiguous` and `gc` have a value for each of their bins.
+    `bins` then has every contig of the targets, `ambiguous` is uint32, and a table may give `gc` too.
     """
 
     sample: str
@@ -83,6 +87,7 @@ class Counts:
     alleles: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     gc: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     orphans: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+    targets: Targets | None = None  # spelled as in `genome`
 
     def __post_init__(self) -> None:
         if self.bin_size < 1:

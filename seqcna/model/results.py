@@ -1,6 +1,6 @@
 """Everything that a run found out about one sample."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,6 +11,7 @@ from seqcna.model.genome import Genome
 from seqcna.model.markers import Markers
 from seqcna.model.mask import Mask
 from seqcna.model.segments import Segments
+from seqcna.model.targets import SkippedTarget
 from seqcna.model.tumour import Tumour
 
 Platform = Literal["reads", "array"]
@@ -19,10 +20,14 @@ Qc = Mapping[str, str | int | float | None]
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """A value per bin. Bin i of a contig covers [i, i + 1) * bin_size; NaN is masked."""
+    """A value per bin. Bin i of a contig covers [i, i + 1) * bin_size; NaN is masked.
+
+    For targets, `spans` holds each bin's (start, end) instead, and `bin_size` is their mean distance.
+    """
 
     bin_size: int
     values: Mapping[str, np.ndarray] = field(repr=False)
+    spans: Mapping[str, np.ndarray] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,7 @@ class Survey:
     log2: Track
     callable: Mask
     evidence: Evidence | None = None
+    skipped: Sequence[SkippedTarget] | None = None  # None unless the bins are targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +71,7 @@ class SampleResult:
     qc: Qc = field(default_factory=dict)
     log2: Track | None = None
     callable: Mask | None = None
+    skipped: Sequence[SkippedTarget] | None = field(default=None, repr=False)  # None unless on targets
     failure: str = ""
     markers: Markers | None = field(default=None, repr=False)
     detections: Mapping[str, Detection] = field(default_factory=dict, repr=False)  # each detector's own calls

@@ -63,6 +63,7 @@ class Segment:
     tumour_copies: int | None = None  # in a tumour cell that has the event; and those of each haplotype
     major: int | None = None
     minor: int | None = None
+    targets: str = ""  # the names of those that it covers, comma-separated
     filter: str = ""  # why a candidate was dropped; empty for a call
     source: str = field(default="", compare=False, metadata=_NO_COLUMN)  # the detector that gave its state
     exact_ends: bool = field(default=False, metadata=_NO_COLUMN)  # split reads agree on the bases

@@ -69,6 +69,7 @@ def analyse(
         qc=qc,
         log2=survey.log2,
         callable=survey.callable,
+        skipped=survey.skipped,
         markers=alleles.markers if alleles else None,
         detections=own,
         evidence=evidence,

@@ -1,0 +1,49 @@
+"""The places that an exome or a gene panel was made to sequence, and the stretches between them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcna.model.contigs import canonical
+
+MAX_TARGETS = 2_000_000  # the largest exome designs have half a million
+
+
+class SkippedTarget(NamedTuple):
+    """A target at which a sample's copies cannot be judged."""
+
+    chrom: str
+    start: int
+    end: int
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """Bins by contig. Each mapping has the same contigs, and a value for each bin.
+
+    spans: int64 rows of (start, end), disjoint and in order
+    is_target: false for the long bins between targets, which hold off-target reads
+    names: empty where the file gave none, and between targets
+    label: the file, for messages
+    """
+
+    spans: Mapping[str, np.ndarray] = field(repr=False)
+    is_target: Mapping[str, np.ndarray] = field(repr=False)
+    names: Mapping[str, Sequence[str]] = field(repr=False)
+    label: str = "the targets"
+
+    def __len__(self) -> int:
+        return sum(map(len, self.spans.values()))
+
+    def has_same_bins(self, other: "Targets") -> bool:
+        """Whatever the order and the spelling of the contigs."""
+        ours, theirs = (
+            {canonical(name): rows for name, rows in each.spans.items()} for each in (self, other)
+        )
+        return self is other or (
+            ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+        )
