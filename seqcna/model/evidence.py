@@ -1,14 +1,15 @@
-"""The normalised signal of one sample, kept to a byte per value for drawing."""
+"""The normalised signal of one sample, kept to about a byte per value for drawing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqcna.model.contigs import canonical
 from seqcna.model.junctions import END, START
+from seqcna.model.names import unpacked_names
 
 MISSING = 255
 LOWEST_LOG2 = -4.0  # stands for an empty bin
@@ -37,7 +38,27 @@ class Scale(NamedTuple):
 
 BAF, LOG2 = Scale(0, 1 / 254), Scale(LOWEST_LOG2, 1 / 32)
 DEPTH_LOG2 = Scale(-7, 1 / 16)  # within 2.2%, up to 470 times the usual depth; the lowest code is no depth
+PRECISION_LOG2 = Scale(-10, 1 / 8)  # an SD within 2.2%, from 32 down to 0.0005
 _DEPTHS = np.append(np.float32(0), 2 ** DEPTH_LOG2.values[1:])
+_ERRORS = 2 ** (-PRECISION_LOG2.values / 2)
+_DECODERS: dict[str, Callable[[np.ndarray], Any]] = {
+    "steps": lambda steps: steps.cumsum(dtype=np.int64),
+    "span_steps": lambda steps: steps.cumsum(dtype=np.int64).reshape(-1, 2).T.copy(),
+    "names": unpacked_names,
+}
+
+
+def _depths(stored: np.ndarray) -> np.ndarray:
+    return _DEPTHS[stored] if stored.dtype == np.uint8 else stored.astype(np.float32)
+
+
+class TargetView(NamedTuple):
+    """What the bins of an exome or a panel have besides. `error` is the SD of `case`; NaN where masked."""
+
+    ends: np.ndarray
+    on_target: np.ndarray
+    error: np.ndarray
+    names: Sequence[str]
 
 
 class DepthView(NamedTuple):
@@ -48,6 +69,7 @@ class DepthView(NamedTuple):
     log2: of case over normals, at least LOWEST_LOG2
     mappability: 0 to 1; NaN without a track
     junctions: a row of (START, END, KIND), as in `seqcna.model.junctions`, per fragment with an end in view
+    targets: None on a grid. Otherwise the bins differ in width and have gaps, and `bin_size` is no width
     """
 
     starts: np.ndarray
@@ -58,6 +80,7 @@ class DepthView(NamedTuple):
     mappability: np.ndarray
     junctions: np.ndarray
     has_normals: bool
+    targets: TargetView | None = None
 
 
 class ParentView(NamedTuple):
@@ -82,6 +105,9 @@ class Evidence:
     """`arrays` are named `<canonical contig>/<column>`, and may be read from disk when asked.
 
     Per bin, from the contig's `first_bin`: `case` and `normals` on DEPTH_LOG2, and `mappable` in percent.
+    Bins that are no grid also have `span_steps` from each start or end to the next, `on_target`,
+    packed `names`, and the `precision` of case over normals on PRECISION_LOG2. Their `case` is float16,
+    since a deep target's error is smaller than a step of DEPTH_LOG2.
     Per marker: `steps` from the last position, `side`, `baf`, `log2`, and `<role>_baf` and `<role>_log2`.
     Per fragment: `junctions`. `parents` gives the sample of each role.
     `level` is the log2 that two copies have in the sample's own arrays: other than 0 only in a tumour.
@@ -93,32 +119,64 @@ class Evidence:
     parents: Mapping[str, str] = field(default_factory=dict)
     has_track: bool = False
     level: float = 0.0
-    _recent: dict[str, tuple[str, np.ndarray]] = field(default_factory=dict, init=False, repr=False)
+    _recent: dict[str, tuple[str, Any]] = field(default_factory=dict, init=False, repr=False)
 
     def depth(self, chrom: str, start: int, end: int) -> DepthView | None:
         """The bins that overlap a region, or None if none was looked at."""
         if self._name(chrom, "case") not in self.arrays:
             return None
-        offset, size = int(self._column(chrom, "first_bin")[0]), self.bin_size
-        first = max(start // size - offset, 0)
-        last = min(-(-end // size) - offset, self._column(chrom, "case").size)
-        if first >= last:
+        rows, starts = self._bins(chrom, start, end)
+        if not starts.size:
             return None
-        case, normals = (_DEPTHS[self._column(chrom, name)[first:last]] for name in ("case", "normals"))
+        case, normals = (_depths(self._column(chrom, name)[rows]) for name in ("case", "normals"))
         case = case * np.float32(2**-self.level)
         ratio = case / np.where(normals > 0, normals, np.nan)
         junctions = self._column(chrom, "junctions")
         inside = [(junctions[:, side] >= start) & (junctions[:, side] <= end) for side in (START, END)]
         return DepthView(
-            np.arange(offset + first, offset + last) * size,
-            size,
+            starts,
+            self.bin_size,
             case,
             normals,
             np.log2(np.maximum(ratio, 2**LOWEST_LOG2)),
-            self._column(chrom, "mappable")[first:last] / np.float32(100 if self.has_track else np.nan),
+            self._column(chrom, "mappable")[rows] / np.float32(100 if self.has_track else np.nan),
             junctions[inside[0] | inside[1]],
             self.has_normals,
+            self._targets(chrom, rows, normals) if self.has_targets(chrom) else None,
         )
+
+    def has_targets(self, chrom: str) -> bool:
+        return self._name(chrom, "span_steps") in self.arrays
+
+    def on_target(self, chrom: str) -> np.ndarray | None:
+        """A flag for each of the contig's bins; None on a grid."""
+        return self._column(chrom, "on_target") if self.has_targets(chrom) else None
+
+    def with_targets(self, chrom: str, start: int, end: int, count: int) -> tuple[int, int]:
+        """A region widened to hold `count` more targets on each side, or all that there are."""
+        if (on_target := self.on_target(chrom)) is None:
+            return start, end
+        rows, _ = self._bins(chrom, start, end)
+        targets = np.flatnonzero(on_target)
+        first, last = np.searchsorted(targets, (rows.start, rows.stop))
+        held = self._column(chrom, "span_steps")[:, targets[max(first - count, 0) : last + count]]
+        return int(held.min(initial=start)), int(held.max(initial=end))
+
+    def _bins(self, chrom: str, start: int, end: int) -> tuple[slice, np.ndarray]:
+        """The rows and the starts of the bins that overlap a region."""
+        if self.has_targets(chrom):
+            starts, ends = self._column(chrom, "span_steps")
+            rows = slice(int(ends.searchsorted(start, "right")), int(starts.searchsorted(end)))
+            return rows, starts[rows]
+        offset, size = int(self._column(chrom, "first_bin")[0]), self.bin_size
+        first = max(start // size - offset, 0)
+        last = min(-(-end // size) - offset, self._column(chrom, "case").size)
+        return slice(first, last), np.arange(offset + first, offset + last) * size
+
+    def _targets(self, chrom: str, rows: slice, normals: np.ndarray) -> TargetView:
+        on_target, names = (self._column(chrom, name)[rows] for name in ("on_target", "names"))
+        error = _ERRORS[self._column(chrom, "precision")[rows]] * normals * np.float32(2**-self.level)
+        return TargetView(self._column(chrom, "span_steps")[1, rows], on_target, error, names)
 
     def alleles(self, chrom: str, start: int, end: int) -> AlleleView | None:
         """The markers in a region, or None if it has none."""
@@ -154,14 +212,10 @@ class Evidence:
     def _name(self, chrom: str, column: str) -> str:
         return f"{self._stored_names.get(canonical(chrom))}/{column}"
 
-    def _column(self, chrom: str, column: str) -> np.ndarray:
-        """Each column is kept for the contig that was last asked for. Steps come summed, as positions."""
+    def _column(self, chrom: str, column: str) -> Any:
+        """Each column is kept for the contig that was last asked for, in the form that _DECODERS give."""
         name = self._name(chrom, column)
         recent = self._recent.get(column)
         if recent is None or recent[0] != name:
-            values = self.arrays[name]
-            self._recent[column] = recent = (
-                name,
-                values.cumsum(dtype=np.int64) if column == "steps" else values,
-            )
+            self._recent[column] = recent = name, _DECODERS.get(column, np.asarray)(self.arrays[name])
         return recent[1]

@@ -1,6 +1,6 @@
 """A sample's evidence, from its depth and from its alleles."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from seqcna.model import Alleles, Counts, Detection, Evidence, canonical
 from seqcna.model.depth import block_sums
-from seqcna.model.evidence import B_FIRST, B_SECOND, BAF, DEPTH_LOG2, LOG2, MISSING
+from seqcna.model.evidence import B_FIRST, B_SECOND, BAF, DEPTH_LOG2, LOG2, MISSING, PRECISION_LOG2
 from seqcna.model.junctions import COLUMNS, ORIGIN
+from seqcna.model.names import packed_names
 from seqcna.normalise.depth.territory import Stretch
 
 OTHER_ALLELE = 0.15  # the least share of an allele that a child is taken to carry
@@ -17,7 +18,10 @@ LIKELY = 2 / 3  # the least chance at which a marker is put on a haplotype
 
 
 class Signal(NamedTuple):
-    """Along a stretch: depths that are 1 at two normal copies, and weights that are 0 where masked."""
+    """Along a stretch: depths that are 1 at two normal copies, and weights that are 0 where masked.
+
+    On targets, a weight is the precision (one over the variance) of case over normals.
+    """
 
     stretch: Stretch
     case: np.ndarray
@@ -26,9 +30,17 @@ class Signal(NamedTuple):
 
 
 def depth_evidence(
-    counts: Counts, signals: Iterable[Signal], factor: int, has_normals: bool, has_track: bool
+    counts: Counts,
+    signals: Iterable[Signal],
+    factor: int,
+    has_normals: bool,
+    has_track: bool,
+    names: Mapping[str, Sequence[str]] | None = None,
 ) -> Evidence:
-    """In bins of `factor` grid bins. Only one of the `signals` is held at a time."""
+    """In bins of `factor` grid bins. Only one of the `signals` is held at a time.
+
+    Targets are never joined, so their `factor` is 1. `names` has the name of each of their bins, by contig.
+    """
     arrays: dict[str, np.ndarray] = {}
     bin_size = 0
     for signal in signals:
@@ -40,8 +52,25 @@ def depth_evidence(
             "junctions": rows[distinct, :ORIGIN],
             **_encoded(signal, factor),
         }
+        if signal.stretch.bins.on_target is not None:
+            columns |= _target_columns(signal, (names or {}).get(chrom))
         arrays |= {f"{canonical(chrom)}/{name}": values for name, values in columns.items()}
     return Evidence(arrays, bin_size, has_normals, has_track=has_track)
+
+
+def _target_columns(signal: Signal, names: Sequence[str] | None) -> dict[str, np.ndarray]:
+    bins = signal.stretch.bins
+    assert bins.targets is not None and bins.on_target is not None
+    judged = signal.weight > 0
+    return {
+        "case": np.where(judged, np.minimum(signal.case, np.finfo(np.float16).max), np.nan).astype(
+            np.float16
+        ),
+        "span_steps": np.diff(bins.targets.ravel(), prepend=0).astype(np.int32),
+        "on_target": bins.on_target.astype(bool),
+        "names": packed_names([""] * len(bins) if names is None else names),
+        "precision": PRECISION_LOG2.encode(np.log2(np.where(judged, signal.weight, np.nan))),
+    }
 
 
 def _encoded(signal: Signal, factor: int) -> dict[str, np.ndarray]:

@@ -9,7 +9,7 @@ from seqcna.model import Evidence, Genome, SampleResult, Segment, Segments
 from seqcna.model.tumour import AlleleCopies, Fit, Landscape, Tumour
 from seqcna.support.files import StrPath
 
-KIND, FORMAT_VERSION = "evidence", 2
+KIND, FORMAT_VERSION = "evidence", 3  # version 3 adds the columns of targets
 _BEFORE_TUMOURS: dict[str, Any] = {"level": 0.0, "tumour": None}  # what a file of version 1 lacks
 
 

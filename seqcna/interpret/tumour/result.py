@@ -9,7 +9,7 @@ from seqcna.interpret.tumour.calls import Found, as_call, is_same_event, rebased
 from seqcna.interpret.tumour.fitting import Fitted, fit_tumour, may_be_tumour
 from seqcna.interpret.tumour.focal import focal_calls
 from seqcna.interpret.tumour.scores import is_doubled, scores
-from seqcna.model import Genome, InputError, Mask, SampleResult, Segment, Segments, Track
+from seqcna.model import Genome, InputError, Mask, SampleResult, Segment, Segments
 from seqcna.model.results import Qc
 from seqcna.model.tumour import AlleleCopies, Fit, Tumour
 from seqcna.normalise.study import Study
@@ -123,8 +123,8 @@ def _with_fit(result: SampleResult, study: Study, fitted: Fitted, before: Found)
         rejected=moved(result.rejected) + Segments(found.rejected),
         segments=Segments(_segments(result, found.copies, fitted, sample in study.profiles)),
         log2=result.log2
-        and Track(
-            result.log2.bin_size, {chrom: values - level for chrom, values in result.log2.values.items()}
+        and replace(
+            result.log2, values={chrom: values - level for chrom, values in result.log2.values.items()}
         ),
         evidence=result.evidence and replace(result.evidence, level=level),
         detections={
