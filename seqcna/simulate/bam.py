@@ -8,9 +8,10 @@ import deflate
 import numpy as np
 import pysam
 
+from seqcna.simulate.enrichment import Kit
 from seqcna.simulate.reference import READ_LENGTH, Reference
 from seqcna.simulate.sample import Sample
-from seqcna.simulate.sequencing import REVERSE, SUPPLEMENTARY, sequence
+from seqcna.simulate.sequencing import REVERSE, SUPPLEMENTARY, WholeGenome, mark_duplicates, sequence
 from seqcna.support.files import StrPath
 
 SHORTEST_SUPPLEMENTARY = 30  # bases; a shorter part is only clipped
@@ -41,15 +42,29 @@ _CORE = np.dtype(
 Cigar = list[tuple[int, str]]
 
 
-def write_bam(path: StrPath, reference: Reference, sample: Sample, seed: int = 0) -> None:
-    """Write `path` and `path`.bai. Samples with different names get independent reads from one seed."""
+def write_bam(
+    path: StrPath,
+    reference: Reference,
+    sample: Sample,
+    seed: int = 0,
+    *,
+    kit: Kit | None = None,
+    marked: bool = False,
+) -> None:
+    """Write `path` and `path`.bai. Samples with different names get independent reads from one seed.
+
+    Without a `kit` the whole genome is read. If `marked`, pairs at one place are flagged as duplicates.
+    """
     sample.require_fit(reference)
     rng = np.random.default_rng([seed, *sample.name.encode()])
+    selection = kit.library(sample, rng) if kit else WholeGenome(sample)
     with Path(path).open("wb") as bam:
         bam.writelines(_blocks(_header(reference, sample.name)))
         fragments = 0
         for contig, chrom in enumerate(reference.lengths):
-            pairs = sequence(reference, sample, chrom, rng)
+            pairs = sequence(reference, sample, selection, chrom, rng)
+            if marked:
+                mark_duplicates(pairs, rng)
             bam.writelines(_blocks(_records(pairs.ravel(), contig, chrom, fragments)))
             fragments += len(pairs)
         bam.write(_END_OF_FILE)

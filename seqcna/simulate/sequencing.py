@@ -1,5 +1,9 @@
 """Draw read pairs from haplotypes, and place them on the reference as an aligner would."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -8,9 +12,10 @@ from seqcna.simulate.sample import Haplotype, Sample
 
 FRAGMENT_MEAN, FRAGMENT_DEVIATION = 400, 60
 LONGEST_FRAGMENT = FRAGMENT_MEAN + 4 * FRAGMENT_DEVIATION
-_GC_TOLERANCE = 0.16  # width of the bell curve of yield against a fragment's GC share
+GC_TOLERANCE = 0.16  # width of the bell curve of yield against a fragment's GC share
 _BEST_YIELD = 1.1  # the curve's peak, so that the mean yield is about 1
-PAIRED, PROPER, REVERSE, MATE_REVERSE, FIRST, SECOND, SUPPLEMENTARY = 1, 2, 16, 32, 64, 128, 2048
+PAIRED, PROPER, REVERSE, MATE_REVERSE, FIRST, SECOND = 1, 2, 16, 32, 64, 128
+DUPLICATE, SUPPLEMENTARY = 1024, 2048
 
 # A read that crosses a junction is placed by its longer part. The other part has `clipped` bases,
 # negative if they come before the placed ones, and belongs at `clipped_position`.
@@ -28,18 +33,91 @@ READ = np.dtype(
 )
 
 
-def sequence(reference: Reference, sample: Sample, chrom: str, rng: np.random.Generator) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Molecule:
+    """A haplotype spelled out: its `pieces` of the reference, and their `bases` end to end."""
+
+    haplotype: Haplotype
+    pieces: np.ndarray
+    bases: np.ndarray
+
+    @cached_property
+    def piece_ends(self) -> np.ndarray:
+        return np.cumsum(np.diff(self.pieces))
+
+    @cached_property
+    def shifts(self) -> np.ndarray:
+        """Of each piece: its place on the reference, less its place here."""
+        return self.pieces[:, 1] - self.piece_ends
+
+    def piece_at(self, positions: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.piece_ends, positions, side="right")
+
+    def origin(self, positions: np.ndarray) -> np.ndarray:
+        return positions + self.shifts[self.piece_at(positions)]
+
+    @property
+    def most_copies(self) -> int:
+        return max([1, *(1 + event.change for event in self.haplotype.events if not event.junctions)])
+
+    def copies(self, positions: np.ndarray) -> np.ndarray:
+        """The copies that each position stands for: events without junctions are not spelled out."""
+        origin, copies = self.origin(positions), np.ones(positions.size)
+        for event in self.haplotype.events:
+            if not event.junctions:
+                copies[(event.start <= origin) & (origin < event.end)] = 1 + event.change
+        return copies
+
+
+class Selection(Protocol):
+    """Which fragments of one sample are sequenced."""
+
+    def fragments(self, molecule: Molecule, rng: np.random.Generator) -> np.ndarray:
+        """Rows of (start, end) on the molecule, each at least a read long."""
+
+
+@dataclass(frozen=True)
+class WholeGenome:
+    sample: Sample
+
+    def fragments(self, molecule: Molecule, rng: np.random.Generator) -> np.ndarray:
+        """By thinning a Poisson process."""
+        bases, most_copies = molecule.bases, molecule.most_copies
+        strong = np.r_[0, np.cumsum(is_strong(bases), dtype=np.int32)]
+        rate = _BEST_YIELD * most_copies * molecule.haplotype.share * self.sample.depth / (4 * READ_LENGTH)
+        starts = rng.integers(bases.size, size=rng.poisson(rate * bases.size))
+        lengths = rng.normal(FRAGMENT_MEAN, FRAGMENT_DEVIATION, starts.size).round().astype(int)
+        ends = starts + lengths.clip(READ_LENGTH, LONGEST_FRAGMENT)
+        starts, ends = starts[ends <= bases.size], ends[ends <= bases.size]
+        gc = (strong[ends] - strong[starts]) / (ends - starts)
+        weight = gc_yield(gc, self.sample.best_gc) * molecule.copies((starts + ends) // 2)
+        return np.column_stack([starts, ends])[rng.random(starts.size) * most_copies < weight]
+
+
+def is_strong(bases: np.ndarray) -> np.ndarray:
+    """True for C and G."""
+    return (bases == 1) | (bases == 2)
+
+
+def gc_yield(gc: np.ndarray, best_gc: float) -> np.ndarray:
+    """At most 1."""
+    return np.exp(-0.5 * ((gc - best_gc) / GC_TOLERANCE) ** 2)
+
+
+def sequence(
+    reference: Reference, sample: Sample, selection: Selection, chrom: str, rng: np.random.Generator
+) -> np.ndarray:
     """All reads of one contig, as rows of (forward, reverse) READ records."""
     pairs = [np.zeros((0, 2), READ)]
     for haplotype in sample.haplotypes(chrom):
         pieces = haplotype.pieces(reference.lengths[chrom])
         if np.diff(pieces).sum() <= LONGEST_FRAGMENT:
             continue
-        origin = np.concatenate([np.arange(start, end, dtype=np.int32) for start, end in pieces])
-        bases = sample.bases(reference, haplotype)[origin]
-        starts = _read_starts(bases, origin, haplotype, sample, rng)
-        reads = _placed(starts, origin, np.cumsum(np.diff(pieces)))
-        reads["bases"] = sliding_window_view(bases, READ_LENGTH)[starts]
+        contig = sample.bases(reference, haplotype)
+        molecule = Molecule(haplotype, pieces, np.concatenate([contig[start:end] for start, end in pieces]))
+        starts = selection.fragments(molecule, rng) - np.array([0, READ_LENGTH])
+        reads = _placed(starts, molecule)
+        reads["bases"] = sliding_window_view(molecule.bases, READ_LENGTH)[starts]
         repeated = (reference.occurrences[chrom][reads["position"]] > 1) & (reads["clipped"] == 0)
         reads["quality"] = np.where(repeated, 0, 60)
         _pair(reads, rng)
@@ -47,32 +125,18 @@ def sequence(reference: Reference, sample: Sample, chrom: str, rng: np.random.Ge
     return np.concatenate(pairs)
 
 
-def _read_starts(
-    bases: np.ndarray, origin: np.ndarray, haplotype: Haplotype, sample: Sample, rng: np.random.Generator
-) -> np.ndarray:
-    """Rows of where a fragment's two reads start on the haplotype, by thinning a Poisson process."""
-    strong = np.r_[0, np.cumsum((bases == 1) | (bases == 2), dtype=np.int32)]
-    hidden = [event for event in haplotype.events if not event.junctions]
-    most_copies = max([1, *(1 + event.change for event in hidden)])
-    rate = _BEST_YIELD * most_copies * haplotype.share * sample.depth / (4 * READ_LENGTH)
-    starts = rng.integers(bases.size, size=rng.poisson(rate * bases.size))
-    lengths = rng.normal(FRAGMENT_MEAN, FRAGMENT_DEVIATION, starts.size).round().astype(int)
-    ends = starts + lengths.clip(READ_LENGTH, LONGEST_FRAGMENT)
-    starts, ends = starts[ends <= bases.size], ends[ends <= bases.size]
-    gc = (strong[ends] - strong[starts]) / (ends - starts)
-    weight = np.exp(-0.5 * ((gc - sample.best_gc) / _GC_TOLERANCE) ** 2)
-    middles = origin[(starts + ends) // 2]
-    for event in hidden:
-        weight[(event.start <= middles) & (middles < event.end)] *= 1 + event.change
-    kept = rng.random(starts.size) * most_copies < weight
-    return np.column_stack([starts[kept], ends[kept] - READ_LENGTH])
+def mark_duplicates(pairs: np.ndarray, rng: np.random.Generator) -> None:
+    """Of the pairs that lie at one place, flag all but a random one."""
+    order = rng.permutation(len(pairs))
+    places = pairs["position"][order].astype(np.int64)
+    _, kept = np.unique(places[:, 0] << 32 | places[:, 1], return_index=True)
+    pairs["flag"][np.delete(order, kept)] |= DUPLICATE
 
 
-def _placed(starts: np.ndarray, origin: np.ndarray, piece_ends: np.ndarray) -> np.ndarray:
-    """`origin` gives the reference position of each base of the haplotype."""
-    before = np.minimum(piece_ends[np.searchsorted(piece_ends, starts, side="right")] - starts, READ_LENGTH)
+def _placed(starts: np.ndarray, molecule: Molecule) -> np.ndarray:
+    before = np.minimum(molecule.piece_ends[molecule.piece_at(starts)] - starts, READ_LENGTH)
     after = READ_LENGTH - before
-    left, right = origin[starts], origin[starts + before % READ_LENGTH]
+    left, right = molecule.origin(starts), molecule.origin(starts + before % READ_LENGTH)
     reads = np.zeros(starts.shape, READ)
     reads["position"] = np.where(before >= after, left, right)
     reads["clipped_position"] = np.where(before >= after, right, left)
