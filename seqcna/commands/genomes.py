@@ -106,6 +106,7 @@ def call(
 def count(
     alignments: Annotated[list[Path], Argument(metavar="BAM", help="BAM or CRAM.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for <sample>.counts.")],
+    targets: options.Targets = None,
     snps: Annotated[
         Path | None, Option("--snps", metavar="VCF", help="Also count alleles at these SNP sites.")
     ] = None,
@@ -123,7 +124,7 @@ def count(
     from seqcna.pipeline.counting import count_into
 
     with _without_blas():
-        count_into(alignments, output, min_mapping_quality, threads, snps, reference)
+        count_into(alignments, output, min_mapping_quality, threads, snps, reference, targets)
 
 
 def pool(

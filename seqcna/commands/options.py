@@ -37,6 +37,10 @@ Mappability = Annotated[
     Path | None,
     Option(metavar="TRACK", help="Scores from 0 to 1 as bigWig, bedGraph or WIG, or a BED of unique bases."),
 ]
+Targets = Annotated[
+    Path | None,
+    Option("--targets", metavar="BED", help="An exome's or a panel's targets, as BED or interval list."),
+]
 Exclude = Annotated[list[Path] | None, Option(metavar="BED", help="Intervals to leave out. Repeatable.")]
 MappingQuality = Annotated[
     int | None, Option(metavar="N", help="Reads below this mapping quality do not count. Default: 20.")

@@ -73,6 +73,7 @@ class Counts:
 
     With `targets` there is no grid: `bins`, `ambiguous` and `gc` have a value for each of their bins.
     `bins` then has every contig of the targets, `ambiguous` is uint32, and a table may give `gc` too.
+    Only `orphans` still numbers bins of `bin_size`.
     """
 
     sample: str
@@ -103,7 +104,10 @@ class Counts:
             # Only alignments vouch for a zero where they hold nothing.
             beyond = 0 if name is not None and self.unit == "fragments" else np.nan
             for bins in group:
-                sums = self._summed(values, bins, beyond)
+                if self.targets is None:
+                    sums = self._summed(values, bins, beyond)
+                else:
+                    sums = _by_middles(values, self.targets.spans.get(name or ""), bins)
                 read = np.isfinite(sums)
                 sums[~read] = 0
                 yield replace(bins, read=read), sums
@@ -122,3 +126,22 @@ class Counts:
         if bins.size % size:
             raise InputError(f"{self.sample} has bins of {size} bp, which cannot make {bins.size} bp")
         return own if bins.size == size else block_sums(own, bins.size // size)
+
+
+def _by_middles(values: np.ndarray, spans: np.ndarray | None, bins: Bins) -> np.ndarray:
+    """For each of `bins`, the sum over the spans whose middle it holds; NaN if there is none."""
+    if spans is None:
+        return np.full(len(bins), np.nan, np.float32)
+    ranges = np.searchsorted(spans.sum(axis=1) // 2, np.column_stack([bins.starts, bins.ends]))
+    sums = range_sums(values, ranges, np.float32)
+    sums[ranges[:, 0] == ranges[:, 1]] = np.nan
+    return sums
+
+
+def range_sums(values: np.ndarray, ranges: np.ndarray, dtype: type, beyond: float = 0) -> np.ndarray:
+    """The sum of `values[first:last]` for each row of `ranges`, with `beyond` in place of absent values."""
+    padded = np.full(max(values.size, ranges.max(initial=0)) + 1, beyond, dtype)
+    padded[: values.size] = values
+    sums = np.add.reduceat(padded, ranges.ravel(), dtype=dtype)[::2].copy()
+    sums[ranges[:, 0] == ranges[:, 1]] = 0
+    return sums

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.model.contigs import canonical
+from seqcna.model.genome import Genome
 
 MAX_TARGETS = 2_000_000  # the largest exome designs have half a million
 
@@ -29,12 +30,16 @@ class Targets:
     is_target: false for the long bins between targets, which hold off-target reads
     names: empty where the file gave none, and between targets
     label: the file, for messages
+    declared: the contigs in the header of an interval list, until the targets are laid out on a genome
+
+    Files with the same bins share these arrays and lists, so never change them.
     """
 
     spans: Mapping[str, np.ndarray] = field(repr=False)
     is_target: Mapping[str, np.ndarray] = field(repr=False)
     names: Mapping[str, Sequence[str]] = field(repr=False)
     label: str = "the targets"
+    declared: Genome | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return sum(map(len, self.spans.values()))

@@ -3,11 +3,15 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from seqcna.formats.archive import require_replaceable
+from seqcna.formats.targets import read_targets
 from seqcna.model import Counts, InputError, ReadFilters
 from seqcna.model.sites import Sites
-from seqcna.reads.sources import Source, open_source
+from seqcna.model.targets import Targets
+from seqcna.reads.on_targets import laid_out
+from seqcna.reads.sources import Source, open_source, open_sources
 from seqcna.reads.stored import write_counts
 from seqcna.support.files import StrPath, file_stem
 from seqcna.support.threads import ordered_map, thread_count
@@ -15,9 +19,16 @@ from seqcna.support.threads import ordered_map, thread_count
 logger = logging.getLogger(__name__)
 
 
+class _Job(NamedTuple):
+    source: Source
+    targets: Targets | None
+    output: Path
+
+
 def count(
     path: StrPath,
     *,
+    targets: StrPath | None = None,
     snps: StrPath | None = None,
     reference: StrPath | None = None,
     min_mapping_quality: int | None = None,
@@ -25,9 +36,12 @@ def count(
 ) -> Counts:
     """Count a BAM or CRAM, or open stored counts or another tool's.
 
+    With `targets`, a BED or an interval list, the counts are on those and on long bins between them.
     Alleles are counted at the sites of the VCF `snps`; for those, a CRAM needs its `reference`.
     """
-    return _load(open_source(path, reference), min_mapping_quality, thread_count(threads), _sites(snps))
+    source = open_source(path, reference)
+    layout = None if targets is None else laid_out(read_targets(targets), source.genome, source.label)
+    return _load(source, min_mapping_quality, thread_count(threads), _sites(snps), layout)
 
 
 def _sites(snps: StrPath | None) -> Sites | None:
@@ -38,11 +52,12 @@ def _sites(snps: StrPath | None) -> Sites | None:
     return read_sites(snps)
 
 
-def _load(source: Source, quality: int | None, threads: int, sites: Sites | None) -> Counts:
+def _load(
+    source: Source, quality: int | None, threads: int, sites: Sites | None, targets: Targets | None
+) -> Counts:
     """Stored counts keep their own filters, unless others are asked for: then they are refused."""
-    return source.load(
-        (source.filters or ReadFilters()) if quality is None else ReadFilters(quality), threads, sites
-    )
+    filters = (source.filters or ReadFilters()) if quality is None else ReadFilters(quality)
+    return source.load(filters, threads, sites, targets)
 
 
 def count_into(
@@ -52,35 +67,49 @@ def count_into(
     threads: int | None,
     snps: StrPath | None = None,
     reference: StrPath | None = None,
+    targets: StrPath | None = None,
 ) -> None:
-    """Write `folder`/<sample>.counts for each file. The others are finished before a bad one is reported."""
+    """Write `folder`/<sample>.counts for each sample. The others finish before a bad one is reported."""
     threads = thread_count(threads)
-    sources: dict[str, tuple[Source, Path]] = {}
+    jobs, errors = _jobs(paths, folder, reference, None if targets is None else read_targets(targets))
+    sites = _sites(snps) if jobs else None
+    at_once = 2 if len(jobs) > 1 and threads > 1 else 1  # one file's serial steps overlap with the other's
+
+    def store(job: _Job) -> str:
+        try:
+            counts = _load(job.source, min_mapping_quality, threads // at_once, sites, job.targets)
+            write_counts(counts, job.output)
+        except InputError as error:
+            return str(error)
+        logger.info("wrote %s", job.output)
+        return ""
+
+    errors += filter(None, ordered_map(store, jobs, at_once))
+    if errors:
+        raise InputError("\n".join(dict.fromkeys(errors)))
+
+
+def _jobs(
+    paths: Iterable[StrPath], folder: StrPath, reference: StrPath | None, targets: Targets | None
+) -> tuple[list[_Job], list[str]]:
+    """A job for each sample, and why the other files have none."""
+    jobs: dict[str, _Job] = {}
     errors = []
+    genome = layout = None
     for path in paths:
         try:
-            source = open_source(path, reference)
+            sources = open_sources(path, reference)
+            if targets is not None and sources[0].genome != genome:
+                layout, genome = laid_out(targets, sources[0].genome, sources[0].label), sources[0].genome
         except InputError as error:
             errors.append(str(error))
             continue
-        target = Path(folder, f"{file_stem(source.sample)}.counts")
-        if (key := target.name.casefold()) in sources:
-            raise InputError(
-                f"{sources[key][0].label} and {path} would both be {target}; give each sample once"
-            )
-        require_replaceable(target, "counts")
-        sources[key] = source, target
-    sites = _sites(snps) if sources else None
-    at_once = 2 if len(sources) > 1 and threads > 1 else 1  # one file's serial steps overlap with the other's
-
-    def store(job: tuple[Source, Path]) -> str:
-        try:
-            write_counts(_load(job[0], min_mapping_quality, threads // at_once, sites), job[1])
-        except InputError as error:
-            return str(error)
-        logger.info("wrote %s", job[1])
-        return ""
-
-    errors += filter(None, ordered_map(store, sources.values(), at_once))
-    if errors:
-        raise InputError("\n".join(errors))
+        for source in sources:
+            output = Path(folder, f"{file_stem(source.sample)}.counts")
+            if (key := output.name.casefold()) in jobs:
+                raise InputError(
+                    f"{jobs[key].source.label} and {path} would both be {output}; give each sample once"
+                )
+            require_replaceable(output, "counts")
+            jobs[key] = _Job(source, layout, output)
+    return list(jobs.values()), errors

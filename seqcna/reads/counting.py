@@ -24,7 +24,12 @@ LONGEST_MEDIAN = 1 << 16  # bases; longer fragments share the histogram's last s
 
 
 def count_records(
-    path: Path, header: Header, batches: Iterable[Records], filters: ReadFilters, sites: Sites | None
+    path: Path,
+    header: Header,
+    batches: Iterable[Records],
+    filters: ReadFilters,
+    sites: Sites | None,
+    is_targeted: bool = False,
 ) -> Counts:
     lengths = np.array(list(header.genome.lengths.values()), np.int64)
     edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))

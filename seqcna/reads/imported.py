@@ -10,7 +10,8 @@ from typing import Literal
 import numpy as np
 
 from seqcna.formats.intervals import ByContig, IntervalTable, Rows, find_intervals, is_wiggle, read_wiggle
-from seqcna.formats.text import is_a, local_file, split
+from seqcna.formats.sam_header import sam_header
+from seqcna.formats.text import is_a, local_file
 from seqcna.model.counts import Counts
 from seqcna.model.errors import InputError
 from seqcna.model.genome import Genome
@@ -48,7 +49,8 @@ def read_window_counts(path: StrPath) -> Counts:
         rows = table.rows({column: "amount"}, origin=int(gatk), whole_lines=True)
         windows = _gather(file, ((part, part.batch[column]) for part in rows), unit)
         reach = {name: int(end.max()) for name, (_, end, _) in windows.items()}
-        sample, genome = _sam_header(table, sample)
+        named, genome = sam_header(table.table)
+        sample = named or sample
     size = _window_size(file, windows)
     genome = genome or Genome(reach, exact=False)
     return Counts(sample, genome, _on_grid(file, windows, genome, reach, size), size, unit)
@@ -68,20 +70,6 @@ def _value_column(table: IntervalTable) -> tuple[int, Literal["reads", "depth"]]
         f"{table.table.path}: cannot tell which column holds the signal; "
         "give chrom, start, end and mean depth, or a header that names a column count or depth"
     )
-
-
-def _sam_header(table: IntervalTable, sample: str) -> tuple[str, Genome | None]:
-    lengths = {}
-    for number, line in enumerate(table.table.preamble, 1):
-        record, *cells = split(line, "\t" if "\t" in line else table.table.delimiter) or [""]
-        tags = {cell[:2]: cell[3:] for cell in cells if cell[2:3] == ":"}
-        if record == "@RG":
-            sample = tags.get("SM") or sample
-        elif record.startswith("@SQ"):
-            if "SN" not in tags or not re.fullmatch(r"[1-9]\d{0,9}", tags.get("LN", "")):
-                raise InputError(f"{table.table.path}, line {number}: @SQ needs SN: and LN:, between tabs")
-            lengths[tags["SN"]] = int(tags["LN"])
-    return sample, Genome(lengths) if lengths else None
 
 
 def _gather(file: Path, batches: Iterable[tuple[Rows, np.ndarray]], unit: str) -> Windows:

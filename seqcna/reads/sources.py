@@ -1,4 +1,4 @@
-"""Anything that gives a sample's Counts: BAM, CRAM, stored counts, other tools' windows, or Counts."""
+"""Anything that gives a sample's Counts: BAM, CRAM, stored counts, other tools' tables, or Counts."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -11,16 +11,18 @@ from seqcna.formats.htslib import fasta_genome
 from seqcna.formats.text import local_file
 from seqcna.model import Counts, Genome, InputError, ReadFilters
 from seqcna.model.sites import Sites
+from seqcna.model.targets import Targets
 from seqcna.reads import bam, cram
 from seqcna.reads.bgzf import DamageError
 from seqcna.reads.header import Header
+from seqcna.reads.on_targets import counts_on, require_countable
 from seqcna.reads.stored import read_counts
 from seqcna.support.files import StrPath
 
 
 @dataclass(frozen=True)
 class Source:
-    """A sample that is described, but not yet counted. `filters` are those of counts made earlier."""
+    """A sample that is described, but not yet counted. `filters` and `targets` are of earlier counts."""
 
     label: str
     path: Path | None
@@ -28,46 +30,66 @@ class Source:
     genome: Genome
     filters: ReadFilters | None
     is_alignment: bool
-    _load: Callable[[ReadFilters, int, Sites | None], Counts] = field(repr=False)
+    _load: Callable[[ReadFilters, int, Sites | None, bool], Counts] = field(repr=False)
+    targets: Targets | None = None
 
-    def load(self, filters: ReadFilters, threads: int, sites: Sites | None = None) -> Counts:
+    def load(
+        self, filters: ReadFilters, threads: int, sites: Sites | None = None, targets: Targets | None = None
+    ) -> Counts:
         """Count alignments with `filters`, and their alleles at `sites`.
 
         Earlier counts keep their own sites. They are refused if made with other filters, or without sites.
+        With `targets` from `laid_out`, the counts are on those bins, in this source's spelling.
         """
         if self.filters is not None:
             self.filters.require_same(filters, self.label, "this run")
         if sites is not None:
             self.genome.require_same_build(sites.genome, self.label, sites.label)
-        counts = self._load(filters, threads, sites)
+        if targets is not None:
+            require_countable(targets, self.genome, self.targets, self.label)
+        counts = self._load(filters, threads, sites, targets is not None)
         if sites is not None and not counts.alleles:
             raise InputError(
                 f"{self.label} holds no allele counts; give the BAM or CRAM, "
                 f"or count it again with seqcna count --snps {sites.label}"
             )
-        return counts
+        if targets is None or counts.targets is not None:
+            return counts
+        return counts_on(targets, counts, self.label)
 
 
 def open_source(item: StrPath | Counts, reference: StrPath | None = None) -> Source:
+    """As `open_sources`, where only one sample will do."""
+    first, *others = open_sources(item, reference)
+    if others:
+        raise InputError(
+            f"{first.label} holds {len(others) + 1} samples ({first.sample}, {others[0].sample}"
+            f"{', ...' if others[1:] else ''}), but one is needed here; give a table with only its column, "
+            "or store each sample by itself with seqcna count"
+        )
+    return first
+
+
+def open_sources(item: StrPath | Counts, reference: StrPath | None = None) -> list[Source]:
     """Recognise an input by its content. Of alignments and stored counts, only the header is read.
 
+    A count matrix gives a source for each sample, and any other input gives one.
     A CRAM is checked against the contig lengths of `reference`, but needs it only for alleles.
     """
     if isinstance(item, Counts):
-        return _counted(item.sample, None, item)
+        return [_counted(item.sample, None, item)]
     label = os.fspath(item)
     path, kind = Path(label), file_type(label)
     if kind is FileType.BAM:
-        return _alignments(
-            label, path, bam.read_header(path), lambda threads, _: bam.read_records(path, threads)
-        )
+        header = bam.read_header(path)
+        return [_alignments(label, path, header, lambda threads, _: bam.read_records(path, threads))]
     if kind is FileType.CRAM:
         header = cram.read_header(path)
         if reference is not None:
             header.genome.require_same_build(fasta_genome(local_file(reference)), label, str(reference))
-        return _alignments(label, path, header, partial(_cram_records, path, header.genome, reference))
+        return [_alignments(label, path, header, partial(_cram_records, path, header.genome, reference))]
     if kind is FileType.STORED:
-        return _counted(label, path, read_counts(path))
+        return [_counted(label, path, read_counts(path))]
     if kind is FileType.EMPTY:
         raise InputError(f"{label} is empty; copy or make the file again")
     if kind is FileType.SAM:
@@ -78,20 +100,22 @@ def open_source(item: StrPath | Counts, reference: StrPath | None = None) -> Sou
         )
     from seqcna.reads.imported import read_window_counts
 
-    return _counted(label, path, read_window_counts(path))
+    return [_counted(label, path, read_window_counts(path))]
 
 
 def _counted(label: str, path: Path | None, counts: Counts) -> Source:
-    return Source(label, path, counts.sample, counts.genome, counts.filters, False, lambda *_: counts)
+    return Source(
+        label, path, counts.sample, counts.genome, counts.filters, False, lambda *_: counts, counts.targets
+    )
 
 
 def _alignments(
     label: str, path: Path, header: Header, read_records: Callable[[int, Sites | None], Iterator[bam.Records]]
 ) -> Source:
-    def load(filters: ReadFilters, threads: int, sites: Sites | None) -> Counts:
+    def load(filters: ReadFilters, threads: int, sites: Sites | None, is_targeted: bool) -> Counts:
         from seqcna.reads.counting import count_records  # numba is slow to import
 
-        return count_records(path, header, read_records(threads, sites), filters, sites)
+        return count_records(path, header, read_records(threads, sites), filters, sites, is_targeted)
 
     return Source(label, path, header.sample, header.genome, None, True, load)
 

@@ -1,5 +1,6 @@
 """Counts on disk, which stand in for the alignments that made them."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import chain
@@ -7,11 +8,14 @@ from itertools import chain
 import numpy as np
 
 from seqcna.formats.archive import Archive, write_archive
+from seqcna.formats.stored_targets import stored_targets, targets_arrays
 from seqcna.model import Counts, Genome, Library, ReadFilters
 from seqcna.support.files import StrPath
 
 KIND = "counts"
-VERSION = 2  # version 1 has no GC content or orphans, and its proper pairs are those that the aligner flagged
+VERSION = 3  # which adds targets
+# Version 1 has no GC content or orphans, and its proper pairs are those that the aligner flagged.
+GRID_VERSION = 2  # counts without targets are still written so, and open in earlier releases
 
 
 def write_counts(counts: Counts, path: StrPath) -> None:
@@ -31,8 +35,9 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         ((f"alleles/{name}", rows) for name, rows in counts.alleles.items()),
         ((f"gc/{name}", values) for name, values in counts.gc.items()),
         ((f"orphans/{name}", bins) for name, bins in counts.orphans.items()),
+        () if counts.targets is None else targets_arrays(counts.targets),
     )
-    write_archive(path, KIND, VERSION, metadata, arrays)
+    write_archive(path, KIND, GRID_VERSION if counts.targets is None else VERSION, metadata, arrays)
 
 
 def read_counts(path: StrPath) -> Counts:
@@ -52,6 +57,7 @@ def read_counts(path: StrPath) -> Counts:
         alleles=_StoredArrays(archive, "alleles/"),
         gc=_StoredArrays(archive, "gc/"),
         orphans=_StoredArrays(archive, "orphans/"),
+        targets=stored_targets(archive, os.fspath(path)) if archive.version > GRID_VERSION else None,
     )
 
 
