@@ -98,9 +98,9 @@ def open_sources(item: StrPath | Counts, reference: StrPath | None = None) -> li
         raise InputError(
             f"{label} is a pileup of SNPs, which holds its own normal; give it to call as a case"
         )
-    from seqcna.reads.imported import read_window_counts
+    from seqcna.reads.imported import read_imported
 
-    return [_counted(label, path, read_window_counts(path))]
+    return [_counted(label, path, counts) for counts in read_imported(path)]
 
 
 def _counted(label: str, path: Path | None, counts: Counts) -> Source:

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 from seqcna.model.errors import InputError
 from seqcna.model.genome import Genome
-from seqcna.reads.imported import read_window_counts
+from seqcna.reads.imported import read_imported
 from tests.model.sums import summed
 
 GATK = "@HD\tVN:1.6\n@SQ\tSN:1\tLN:450\n@SQ\tSN:2\tLN:100\n@RG\tID:x\tSM:a b\nCONTIG\tSTART\tEND\tCOUNT\n"
@@ -16,7 +16,7 @@ WIG = "fixedStep chrom=1 start=1 step=100 span=100\n"
 def read(tmp_path):
     def run(content, name="S1.2.regions.bed"):
         (tmp_path / name).write_text(content)
-        return read_window_counts(tmp_path / name)
+        return read_imported(tmp_path / name)[0]
 
     return run
 
@@ -64,7 +64,7 @@ def test_the_last_wiggle_window_does_not_look_like_another_build(read):
         (GATK + "2\t101\t200\t5\n", "beyond the contigs"),
         ("1\t0\t100\t5\n1\t50\t150\t5\n", "overlapping windows at 1:51"),
         ("1\t0\t7\t5\n1\t7\t9\t6\n1\t9\t30\t5\n", "many widths"),
-        ("1\t0\t120\t5\n1\t900\t1020\t6\n", "exome targets"),
+        ("variableStep chrom=1 span=120\n1 5\n901 6\n", "scattered windows"),
         ("1\t2000000000\t2000000001\t5\n", "limit"),
         ("1\t0\t100\t5\t6\n", "which column"),
     ],
@@ -75,11 +75,11 @@ def test_refusals(read, content, message):
 
 
 def test_real_files(data, caplog):
-    counts = read_window_counts(data / "formats" / "test.HG00096.counts.tsv.gz")
+    counts = read_imported(data / "formats" / "test.HG00096.counts.tsv.gz")[0]
     assert (counts.sample, counts.bin_size, counts.genome.build.name) == ("HG00096", 2000, "GRCh38")
     assert np.isfinite(counts.bins["chr1"]).sum() == 5014
     assert_array_equal(counts.bins["chr1"][5180:5183], [nan, 501, 515])
     assert "moved 5014 windows" in caplog.text
-    counts = read_window_counts(data / "chr2-1kb" / "test_tum_chr2.wig.gz")
+    counts = read_imported(data / "chr2-1kb" / "test_tum_chr2.wig.gz")[0]
     assert (counts.sample, counts.unit) == ("test_tum_chr2", "reads")
     assert_array_equal(counts.bins["2"][:3], [1772, 167, 776])

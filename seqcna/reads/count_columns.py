@@ -1,0 +1,169 @@
+"""Which columns of another tool's table hold counts, and whose they are."""
+
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+from typing import Literal
+
+from seqcna.formats.intervals import COMMENTS, IntervalTable
+from seqcna.formats.targets import NAME_HEADINGS
+from seqcna.formats.text import MISSING, is_a, is_filled, read_lines, split
+from seqcna.model import InputError
+
+logger = logging.getLogger(__name__)
+
+Unit = Literal["reads", "depth"]
+ROWS_SEEN = 100  # to tell a column of text from a sample
+_EXTENSIONS = re.compile(
+    r"(?i)(\.(gz|bgz|bz2|xz|wig|tsv|csv|txt|bed|bedgraph|bg|bdg|regions|counts|cn[nr]|targetcoverage))+$"
+)
+_GC = re.compile(r"(pct|perc|percent|frac|fraction)?gc(content|pct|perc|percent|frac|fraction|ratio|share)?")
+# Titles in lower case, without punctuation.
+_ANNOTATION = re.compile(
+    r"(target|exon|gene|region|bin|interval|amplicon)?(length|len|width|size|id|name|number|num|no|index)"
+    r"|(mean|avg)?(mapp?ability|mapp|map|mapq)(score)?|strand|score|pool|exon|gene|entrez(gene)?(id)?|rank"
+    r"|thickstart|thickend|itemrgb|blockcount|blocksizes|blockstarts|pctat|num[acgtn]|numoth|seqlen"
+    r"|rmask|repeats?|segdup|weight|log2|valid|ideal|(chrom|chromosome|chr|start|end|stop)\d?"
+)
+_ROW_NAMES = re.compile(r"(?i)|unnamed: \d+|x|\.\.\.1|row\.?names?|level_0")  # as R and pandas title them
+_ANY_VALUE = re.compile(r"(?i)|(data)?value|score|signal|mean|v4")
+
+
+@dataclass(frozen=True)
+class CountColumns:
+    """`samples` gives each column's sample. `origin` is the table's number for a contig's first base."""
+
+    samples: dict[int, str]
+    unit: Unit
+    name: int | None = None
+    gc: int | None = None
+    origin: int = 0
+
+
+def sample_of(file: Path) -> str:
+    return _EXTENSIONS.sub("", file.name) or file.name
+
+
+def count_columns(table: IntervalTable, sample: str) -> CountColumns:
+    """`sample` is the name for a table that does not give one. A bare fourth column is mean depth."""
+    cells = table.table.cells
+    if not table.headings:
+        if table.width == 4:
+            return CountColumns({3: sample}, "depth")
+        if table.width == 5 and (cells[3] in (".", "") or not is_a(cells[3], "number")):
+            return CountColumns({4: sample}, "depth", name=3)  # mosdepth passes on the names of a BED
+        raise _no_signal(table)
+    _require_coverage(table)
+    if (column := table.column("count", "counts", "reads")) is not None:
+        is_gatk = table.column("contig") is not None and table.column("count") is not None
+        return CountColumns({column: sample}, "reads", *_annotation(table), origin=int(is_gatk))
+    if (column := table.column("depth", "mean_depth", "coverage")) is not None:
+        return CountColumns({column: sample}, "depth", *_annotation(table))
+    if table.width == 4 and max(table.position_columns) == 2:
+        return CountColumns({3: sample}, "depth")
+    return matrix_columns(table)
+
+
+def titles_its_sample(table: IntervalTable, columns: CountColumns) -> bool:
+    """Whether a fourth column that was taken for a bedGraph's has a title that says nothing of the kind."""
+    is_bare = bool(table.headings) and table.width == 4 and columns.unit == "depth"
+    is_depth = table.column("depth", "mean_depth", "coverage") is not None
+    return is_bare and not is_depth and not _ANY_VALUE.fullmatch(table.table.cells[3])
+
+
+def matrix_columns(table: IntervalTable) -> CountColumns:
+    """Every column of numbers is a sample's reads, unless its title is that of an annotation."""
+    path, titles, rows = table.table.path, table.table.cells, _first_rows(table)
+    name, gc = _annotation(table)
+    if any(";" in "".join(row[table.position_columns[1] :][:1]) for row in rows):
+        raise InputError(f"{path} has a row for each gene; count each exon instead, with featureCounts -f")
+    others = [
+        column
+        for column in range(table.width)
+        if column not in (*table.position_columns, name, gc)
+        and not (column < min(table.position_columns) and _ROW_NAMES.fullmatch(titles[column]))
+    ]
+    samples = [
+        column
+        for column in others
+        if not _ANNOTATION.fullmatch(_bare(titles[column])) and _holds_numbers(rows, column, titles[column])
+    ]
+    if not samples:
+        raise _no_signal(table)
+    if unused := [titles[column] for column in others if column not in samples and titles[column]]:
+        logger.info("%s: these columns are not samples: %s", path, ", ".join(unused))
+    # featureCounts and Bioconductor's ranges count from 1.
+    is_one_based = any(
+        {*marks} <= {*table.headings} for marks in (("geneid", "length"), ("seqnames", "width"))
+    )
+    return CountColumns(_sample_names(table, samples), "reads", name, gc, int(is_one_based))
+
+
+def _sample_names(table: IntervalTable, columns: list[int]) -> dict[int, str]:
+    """A title that is the path of a BAM gives the file's name, as the BAM would."""
+    titles = [table.table.cells[column] for column in columns]
+    stems = [PureWindowsPath(each).stem if each.endswith((".bam", ".cram")) else each for each in titles]
+    names = dict(zip(columns, stems if len(set(stems)) == len(stems) else titles, strict=True))
+    for column in (column for column, name in names.items() if not name):
+        raise InputError(
+            f"{table.table.path}: column {column + 1} has no title; name its sample, or remove it"
+        )
+    for name in (name for name, count in Counter(names.values()).items() if count > 1):
+        raise InputError(f"{table.table.path} has two columns named {name}; rename one")
+    return names
+
+
+def _bare(title: str) -> str:
+    """`bedtools nuc` numbers its titles, as in 5_pct_gc, and R puts an X in place of a leading %."""
+    return re.sub(r"^(x?\d+_(?=pct_|num_|seq_len)|x\.)|[\W_]", "", title.lower())
+
+
+def _annotation(table: IntervalTable) -> tuple[int | None, int | None]:
+    """The columns of names and of GC content."""
+    gc = (column for column, title in enumerate(table.headings) if _GC.fullmatch(_bare(title)))
+    return table.column(*NAME_HEADINGS), next(gc, None)
+
+
+def _first_rows(table: IntervalTable) -> list[list[str]]:
+    lines = islice(read_lines(table.table.path), len(table.table.preamble) + 1, None)
+    rows = (line for line in lines if is_filled(line) and not line.startswith(COMMENTS))
+    return [split(line, table.table.delimiter) for line in islice(rows, ROWS_SEEN)]
+
+
+def _holds_numbers(rows: list[list[str]], column: int, title: str) -> bool:
+    """A few mistyped cells do not hide a sample, and nor do missing values if it has a title."""
+    cells = [row[column] for row in rows if column < len(row) and row[column] not in MISSING]
+    return 2 * sum(is_a(cell, "number") for cell in cells) >= len(cells) if cells else bool(title)
+
+
+def _require_coverage(table: IntervalTable) -> None:
+    """CNVkit's tables all have log2, but only some hold one sample's depth."""
+    if table.column("log2") is None:
+        return
+    path = table.table.path
+    if "antitargetcoverage" in path.name.lower():
+        raise only_antitargets(path)
+    if table.column("spread", "probes") is not None:
+        raise InputError(
+            f"{path} holds segments or a pooled reference, and no sample's coverage; "
+            "give each sample's .targetcoverage.cnn"
+        )
+    if table.column("count", "counts", "reads", "depth", "mean_depth", "coverage") is None:
+        raise InputError(
+            f"{path} holds log2 ratios, and no column of depth; give the sample's .targetcoverage.cnn or "
+            "its BAM, or segment the ratios with seqcna segment"
+        )
+
+
+def only_antitargets(path: Path) -> InputError:
+    return InputError(f"{path} holds only the bins between targets; give the sample's .targetcoverage.cnn")
+
+
+def _no_signal(table: IntervalTable) -> InputError:
+    return InputError(
+        f"{table.table.path}: cannot tell which column holds the signal; give chrom, start, end and mean "
+        "depth, or a header that names a column count or depth, or chrom, start, end and each sample"
+    )
