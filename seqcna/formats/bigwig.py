@@ -32,6 +32,7 @@ _BINS_PER_BLOCK, _RECORDS_PER_BLOCK = 4096, 1024
 _MAX_BLOCK_BYTES = _SECTION.size + 8 * _BINS_PER_BLOCK
 _NODE_WIDTH = 256
 _FIRST_ZOOM, _ZOOM_STEP, _MAX_ZOOMS = 16, 4, 10
+_MAX_ZOOM_WIDTH = 1 << 30  # bases; the targets of a small panel lie far apart
 _RUN_ZOOM, _RUN_CHUNK = 1 << 11, 1 << 22  # bases; a chunk holds whole zoom windows
 
 Block = tuple[int, int, int, bytes]  # contig number, start, end, contents
@@ -40,7 +41,16 @@ Piece = tuple[Iterator[Block], np.ndarray]  # a stretch of a contig: its blocks 
 
 def write_bigwig(path: Path, track: Track, lengths: Mapping[str, int]) -> None:
     """Bins that are not finite are left out. The last bin of a contig is cut at its end."""
-    width = track.bin_size * _FIRST_ZOOM
+    width = min(track.bin_size * _FIRST_ZOOM, _MAX_ZOOM_WIDTH)
+
+    def targets(contig: int, name: str) -> Iterator[Piece]:
+        if track.spans is None or name not in track.values:
+            return
+        values = np.asarray(track.values[name], "<f4")
+        starts, ends = np.minimum(track.spans[name], lengths[name]).astype("<u4").T
+        if (kept := np.isfinite(values) & (starts < ends)).any():
+            rows = starts[kept], ends[kept], values[kept]
+            yield _run_sections(contig, *rows), _summarise_bins(contig, *rows, width)
 
     def pieces(contig: int, name: str) -> Iterator[Piece]:
         values = np.asarray(track.values.get(name, ()), "<f4")[: -(-lengths[name] // track.bin_size)]
@@ -51,7 +61,7 @@ def write_bigwig(path: Path, track: Track, lengths: Mapping[str, int]) -> None:
             summary = _summarise_bins(contig, starts, ends, values, width)
             yield _sections(contig, starts, ends, values, track.bin_size), summary
 
-    _write(path, lengths, width, pieces)
+    _write(path, lengths, width, pieces if track.spans is None else targets)
 
 
 def write_runs(

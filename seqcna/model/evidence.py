@@ -152,6 +152,10 @@ class Evidence:
         """A flag for each of the contig's bins; None on a grid."""
         return self._column(chrom, "on_target") if self.has_targets(chrom) else None
 
+    def count_targets(self, chrom: str, start: int, end: int) -> int:
+        """Those that overlap a region, on a contig that `has_targets`."""
+        return int(self._column(chrom, "on_target")[self._bins(chrom, start, end)[0]].sum())
+
     def with_targets(self, chrom: str, start: int, end: int, count: int) -> tuple[int, int]:
         """A region widened to hold `count` more targets on each side, or all that there are."""
         if (on_target := self.on_target(chrom)) is None:
@@ -178,9 +182,12 @@ class Evidence:
         error = _ERRORS[self._column(chrom, "precision")[rows]] * normals * np.float32(2**-self.level)
         return TargetView(self._column(chrom, "span_steps")[1, rows], on_target, error, names)
 
+    def has_alleles(self, chrom: str) -> bool:
+        return self._name(chrom, "steps") in self.arrays
+
     def alleles(self, chrom: str, start: int, end: int) -> AlleleView | None:
         """The markers in a region, or None if it has none."""
-        if self._name(chrom, "steps") not in self.arrays:
+        if not self.has_alleles(chrom):
             return None
         positions = self._column(chrom, "steps")
         rows = slice(*np.searchsorted(positions, (start, end)).tolist())
@@ -197,7 +204,7 @@ class Evidence:
 
     def with_markers(self, chrom: str, start: int, end: int, count: int) -> tuple[int, int]:
         """A region widened to hold `count` more markers on each side, or all that there are."""
-        if self._name(chrom, "steps") not in self.arrays:
+        if not self.has_alleles(chrom):
             return start, end
         positions = self._column(chrom, "steps")
         first, last = np.searchsorted(positions, (start, end))

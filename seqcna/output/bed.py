@@ -1,10 +1,13 @@
-"""Calls and callable regions as BED."""
+"""Calls, callable regions and the targets that are not callable, as BED."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from seqcna.model import Genome, Mask, Segments
-from seqcna.output.tables import open_text, percent_encoded
+from seqcna.model.targets import SkippedTarget
+from seqcna.output.tables import all_percent_encoded, open_text, percent_encoded
 
+SKIPPED_SUFFIX = ".not_callable.bed"
 _COLOURS = {"loss": "33,102,172", "gain": "178,24,43"}
 _OTHER_COLOUR = "118,42,131"
 _MAX_SCORE = 1000
@@ -23,6 +26,19 @@ def write_calls_bed(path: Path, calls: Segments, stem: str) -> None:
 def write_mask_bed(path: Path, mask: Mask, genome: Genome) -> None:
     with open_text(path) as bed:
         for chrom, length in genome.lengths.items():
-            name = percent_encoded(chrom)
-            starts, ends = mask.intervals(chrom, length).T.tolist()
-            bed.writelines(f"{name}\t{start}\t{end}\n" for start, end in zip(starts, ends, strict=True))
+            # One format for all lines takes half the time of one for each.
+            line = percent_encoded(chrom).replace("%", "%%") + "\t%d\t%d\n"
+            edges = mask.intervals(chrom, length).ravel()
+            bed.write(line * (edges.size // 2) % tuple(edges.tolist()))
+
+
+def write_skipped_bed(path: Path, skipped: Sequence[SkippedTarget]) -> None:
+    """Contig, start, end, name and reason. A missing name is a dot."""
+    with open_text(path) as bed:
+        if skipped:
+            first, starts, ends, *last = zip(*skipped, strict=True)
+            contigs, names, reasons = map(all_percent_encoded, (first, *last))
+            rows = zip(contigs, starts, ends, names, reasons, strict=True)
+            bed.writelines(
+                f"{chrom}\t{start}\t{end}\t{name or '.'}\t{why}\n" for chrom, start, end, name, why in rows
+            )

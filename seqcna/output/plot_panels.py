@@ -187,4 +187,8 @@ def set_legend(axis: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> 
         handles, ["-"] * len(labels), loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0, **LEGEND
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label if len(label) <= MAX_LABEL else label[: MAX_LABEL - 1] + "\u2026", **PLAIN)
+        text.set(text=shortened(label, MAX_LABEL), **PLAIN)
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "\u2026"

@@ -33,6 +33,13 @@ def percent_encoded(text: str, unsafe: re.Pattern[str] = _CONTROL) -> str:
     )
 
 
+def all_percent_encoded(texts: Sequence[str]) -> Sequence[str]:
+    """Quick where, as is usual, none needs it."""
+    joined = "".join(texts)
+    is_plain = joined.isprintable() and '"' not in joined and "#" not in joined
+    return texts if is_plain else list(map(percent_encoded, texts))
+
+
 def cell(value: object) -> str:
     if value is None:
         return ""

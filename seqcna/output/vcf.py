@@ -16,7 +16,18 @@ _TABIX_LIMIT = 2**29
 _BAD_IN_CONTIG = re.compile(r"^[#*]|[^0-9A-Za-z!#$%&*+./:;?@^_|~-]")  # htsjdk also refuses "="
 _BAD_IN_SAMPLE = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^ +$")
 _BAD_IN_INFO = re.compile(r"[\x00-\x20\x7f\x85\u2028\u2029%,:;=]")
-_LIST_FIELDS = ("detector", "genes")
+_LIST_FIELDS = ("detector", "genes", "targets")
+_TEXT_FIELDS = (
+    "detector",
+    "parent",
+    "excess_parent",
+    "inheritance",
+    "origin",
+    "cytoband",
+    "iscn",
+    "genes",
+    "targets",
+)
 
 # Annotators find the type by substring, so no subtype may hold del, dup, loss, gain, ins, inv or tra.
 _ALLELES = {
@@ -50,6 +61,7 @@ _INFO = (
     ("CYTOBAND", "1", "String", "Chromosome bands of the event"),
     ("ISCN", "1", "String", "ISCN-style description"),
     ("GENES", ".", "String", "Genes that the event touches, by position; a very long list ends in a count"),
+    ("TARGETS", ".", "String", "Names of the targets that the event covers"),
 )
 _FORMAT = (
     ("GT", "1", "String", "Genotype"),
@@ -57,7 +69,7 @@ _FORMAT = (
     ("CF", "1", "Float", "Share of cells that carry the event"),
     ("LOG2", "1", "Float", "Log2 ratio of the total-copy signal"),
     ("BAFSHIFT", "1", "Float", "Shift of the B-allele frequency at heterozygous markers"),
-    ("NMARKERS", "1", "Integer", "Bins or SNPs in the event"),
+    ("NMARKERS", "1", "Integer", "Bins, targets or SNPs in the event"),
 )
 
 
@@ -136,19 +148,11 @@ def _info(call: Segment, position: int, contig_length: int) -> Iterator[str]:
     if any(bound is not None for bound in (call.start_low, call.start_high, call.end_low, call.end_high)):
         yield f"CIPOS={_offsets(position, call.start_low, call.start_high, contig_length)}"
         yield f"CIEND={_offsets(call.end, call.end_low, call.end_high, contig_length)}"
-    for field in (
-        "detector",
-        "parent",
-        "excess_parent",
-        "inheritance",
-        "origin",
-        "cytoband",
-        "iscn",
-        "genes",
-    ):
+    for field in _TEXT_FIELDS:
         if text := getattr(call, field):
             values = text.split(",") if field in _LIST_FIELDS else [text]
-            yield f"{field.upper()}={','.join(percent_encoded(value, _BAD_IN_INFO) for value in values)}"
+            encoded = (percent_encoded(value, _BAD_IN_INFO) or "." for value in values)
+            yield f"{field.upper()}={','.join(encoded)}"
     for field in ("tumour_copies", "major", "minor"):
         if (copies := getattr(call, field)) is not None:
             yield f"{field.upper()}={copies}"

@@ -17,7 +17,7 @@ from seqcna.model.genotypes import Genotypes, Pair
 from seqcna.model.segments import COLUMNS
 from seqcna.model.tumour import AlleleCopies, Fit
 from seqcna.output import cohort
-from seqcna.output.bed import write_calls_bed, write_mask_bed
+from seqcna.output.bed import SKIPPED_SUFFIX, write_calls_bed, write_mask_bed, write_skipped_bed
 from seqcna.output.evidence import write_evidence
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder, folded
 from seqcna.output.marker_tables import write_marker_table, write_marker_track
@@ -33,7 +33,15 @@ _CALL_COLUMNS = tuple(column for column in COLUMNS if column != "filter")
 _SEG_COLUMNS = ("ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean")
 _QC_COLUMNS = ("sample", "status", "message")
 _MULTIQC = "seqcna_mqc.json"
-_SAMPLE_SUFFIXES = (".vcf.gz", ".vcf.gz.tbi", ".vcf.gz.csi", ".bed", ".log2.bw", ".callable.bed")
+_SAMPLE_SUFFIXES = (
+    ".vcf.gz",
+    ".vcf.gz.tbi",
+    ".vcf.gz.csi",
+    ".bed",
+    ".log2.bw",
+    ".callable.bed",
+    SKIPPED_SUFFIX,
+)
 
 
 class ResultWriter:
@@ -104,7 +112,7 @@ class ResultWriter:
             self._write_marker_files(result)
             calls_alone = {name: Detection(each.segments) for name, each in result.detections.items()}
             self._rows[result.sample] = dataclasses.replace(
-                result, log2=None, callable=None, evidence=None, detections=calls_alone
+                result, log2=None, callable=None, skipped=None, evidence=None, detections=calls_alone
             )
         if self._report:
             self._report.add(result, self.stem(result.sample))
@@ -184,6 +192,8 @@ class ResultWriter:
             write_evidence(self.stage(f"evidence/{stem}.evidence"), result)
         if result.callable is not None:
             write_mask_bed(self.stage(f"{stem}.callable.bed"), result.callable, genome)
+        if result.skipped is not None:
+            write_skipped_bed(self.stage(stem + SKIPPED_SUFFIX), result.skipped)
 
 
 def qc_row(result: SampleResult) -> dict[str, object]:

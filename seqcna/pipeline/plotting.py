@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seqcna.model import InputError, SampleResult, Segment, UsageError
+from seqcna.model import InputError, Region, SampleResult, Segment, UsageError
 from seqcna.model.tumour import AlleleCopies
 from seqcna.output.evidence import read_sample
 from seqcna.output.folder import COMPLETION_MARK
+from seqcna.output.target_axis import FLANK_TARGETS
 from seqcna.support.files import StrPath, atomic_path, require_target
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ _MARK_REACH = 1 << 16  # bytes from either end of a picture within which its met
 def plot(out: StrPath, sample: str, region: str | None = None) -> "Figure":
     """A sample's evidence and calls in `CONTIG` or `CONTIG:START-END`, 1-based and inclusive.
 
+    On targets, the picture also has the ten nearest on each side of the region.
     Without a region: a tumour's copies along the whole genome, and its fits of purity and ploidy.
     """
     result = _stored(Path(out), sample)
@@ -41,7 +43,9 @@ def _whole_genome(result: SampleResult) -> "Figure":
 
 
 def _region(result: SampleResult, region: str) -> "Figure":
-    sample, place = result.sample, result.genome.region(region)
+    assert result.evidence is not None
+    sample, asked = result.sample, result.genome.region(region)
+    place = Region(asked.chrom, *result.evidence.with_targets(*asked, FLANK_TARGETS))
 
     def in_view(row: Segment | AlleleCopies) -> bool:
         return row.chrom == place.chrom and row.start < place.end and row.end > place.start
@@ -50,7 +54,6 @@ def _region(result: SampleResult, region: str) -> "Figure":
     copies = list(filter(in_view, result.tumour.copies)) if result.tumour else []
     from seqcna.output.plot import draw
 
-    assert result.evidence is not None
     if (figure := draw(sample, place, result.evidence, calls, copies)) is None:
         raise UsageError(f"{sample} has no bin or marker in {region}; choose a wider region, or another")
     return figure

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from seqcna.model import Detection, Genome, InputError, Mask, SampleResult, Segment, Segments, Track
 from seqcna.model.genotypes import Genotypes, Pair
 from seqcna.model.results import Qc
+from seqcna.model.skipped import PackedSkipped
+from seqcna.model.targets import SkippedTarget
 from seqcna.output.writer import ResultWriter
 
 if TYPE_CHECKING:
@@ -20,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
-    """`samples` keep their tracks only if the run wrote no output folder.
+    """`samples` keep their tracks only if the run wrote no output folder, and always their `skipped` targets.
 
     A run of several samples has `genotypes`, and with their alleles the pairs of `relatives`.
     """
@@ -62,6 +65,9 @@ def respelled(result: SampleResult, own: Genome) -> SampleResult:
     def renamed(rows: Segments) -> Segments:
         return Segments(replace(row, chrom=names[row.chrom]) for row in rows)
 
+    def rekeyed(arrays: Mapping[str, np.ndarray]) -> Mapping[str, np.ndarray]:
+        return {names[name]: values for name, values in arrays.items()}
+
     calls, rejected, segments = map(renamed, (result.calls, result.rejected, result.segments))
     genome = Genome(
         {names[name]: size for name, size in result.genome.lengths.items()},
@@ -69,8 +75,9 @@ def respelled(result: SampleResult, own: Genome) -> SampleResult:
         result.genome.stated,
     )
     log2 = result.log2 and Track(
-        result.log2.bin_size, {names[name]: v for name, v in result.log2.values.items()}
+        result.log2.bin_size, rekeyed(result.log2.values), result.log2.spans and rekeyed(result.log2.spans)
     )
+    skipped = result.skipped and [SkippedTarget(names[row.chrom], *row[1:]) for row in result.skipped]
     detections = {
         name: replace(each, segments=renamed(each.segments)) for name, each in result.detections.items()
     }
@@ -81,7 +88,7 @@ def respelled(result: SampleResult, own: Genome) -> SampleResult:
     tumour = result.tumour and replace(
         result.tumour, copies=tuple(row._replace(chrom=names[row.chrom]) for row in result.tumour.copies)
     )
-    return replace(result, markers=markers, detections=detections, tumour=tumour)
+    return replace(result, markers=markers, detections=detections, tumour=tumour, skipped=skipped)
 
 
 def within(result: SampleResult, regions: Mask) -> SampleResult:
@@ -92,19 +99,18 @@ def within(result: SampleResult, regions: Mask) -> SampleResult:
     def touching(rows: Segments) -> Segments:
         return Segments(row for row in rows if regions.kept_bases(row.chrom, [row.start, row.end])[0])
 
+    def extent(chrom: str, start: int, end: int) -> int:
+        """In bases; or in targets, which are not spread evenly."""
+        if result.evidence and result.evidence.has_targets(chrom):
+            return result.evidence.count_targets(chrom, start, end)
+        return end - start
+
     def clipped(row: Segment) -> Iterator[Segment]:
         for start, end in regions.intervals(row.chrom).clip(row.start, row.end).tolist():
             if start < end:
-                markers = round(row.n_markers * (end - start) / row.length)
+                markers = round(row.n_markers * extent(row.chrom, start, end) / max(extent(*row.region), 1))
                 yield replace(row, start=start, end=end, n_markers=max(markers, 1))
 
-    log2 = result.log2
-    if log2:
-        values = {}
-        for chrom, own in log2.values.items():
-            if (inside := regions.kept_bases(chrom, np.arange(own.size + 1) * log2.bin_size) > 0).any():
-                values[chrom] = np.where(inside, own, np.float32(np.nan))
-        log2 = Track(log2.bin_size, values)
     return replace(
         result,
         calls=touching(result.calls),
@@ -113,9 +119,34 @@ def within(result: SampleResult, regions: Mask) -> SampleResult:
         detections={
             name: replace(each, segments=touching(each.segments)) for name, each in result.detections.items()
         },
-        log2=log2,
+        log2=result.log2 and _track_within(result.log2, regions),
         callable=result.callable and result.callable & regions,
+        skipped=result.skipped and list(_skipped_within(result.skipped, regions)),
     )
+
+
+def _touches(regions: Mask, chrom: str, spans: np.ndarray) -> np.ndarray:
+    """For each row of (start, end), in any order."""
+    starts, ends = regions.intervals(chrom).T
+    return ends.searchsorted(spans[:, 0], "right") < starts.searchsorted(spans[:, 1])
+
+
+def _track_within(track: Track, regions: Mask) -> Track:
+    values = {}
+    for chrom, own in track.values.items():
+        if track.spans is None:
+            inside = regions.kept_bases(chrom, np.arange(own.size + 1) * track.bin_size) > 0
+        else:
+            inside = _touches(regions, chrom, track.spans[chrom])
+        if inside.any():
+            values[chrom] = np.where(inside, own, np.float32(np.nan))
+    return Track(track.bin_size, values, track.spans and {chrom: track.spans[chrom] for chrom in values})
+
+
+def _skipped_within(skipped: Iterable[SkippedTarget], regions: Mask) -> Iterator[SkippedTarget]:
+    for chrom, group in groupby(skipped, lambda row: row.chrom):
+        rows = list(group)
+        yield from compress(rows, _touches(regions, chrom, np.array([(row.start, row.end) for row in rows])))
 
 
 def collect(results: Iterable[SampleResult], order: Sequence[str], writer: ResultWriter | None) -> Result:
@@ -130,7 +161,7 @@ def collect(results: Iterable[SampleResult], order: Sequence[str], writer: Resul
             logger.info(
                 "%s: %d %s", result.sample, len(result.calls), "call" if len(result.calls) == 1 else "calls"
             )
-        samples[result.sample] = result
+        samples[result.sample] = replace(result, skipped=result.skipped and PackedSkipped(result.skipped))
     return reported({name: samples[name] for name in order})
 
 

@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from seqcna.model import SampleResult
+from seqcna.model import SampleResult, Segments
 from seqcna.output.report.encoding import cell, series, to_json
 from seqcna.output.report.measures import MEANINGS, warnings
-from seqcna.output.report.overview import Layout
+from seqcna.output.report.overview import Layout, Trace
 from seqcna.output.report.page import write_page
 from seqcna.output.report.sample import sample_data
 from seqcna.version import __version__
 
 REPORT = "report.html"
 BUDGET = 9_500_000  # bytes of data in a page, which leaves it under 10 MB
+SPARE = 70_000  # bytes of those, for the scripts, a summary and notes
 HEAT_BINS = 700
 MAX_HEAT_CALLS = 100
 Summary = dict[str, object]
@@ -36,8 +37,9 @@ class Report:
             "warnings": list(warnings(result)),
         }
         if not result.failure:
-            summary |= {"calls": len(result.calls), **self._heat(result)}
-            data = sample_data(result, BUDGET - 60_000)  # the rest is for the scripts, summary and notes
+            trace = Trace.of(result)
+            summary |= {"calls": len(result.calls), **self._heat(trace, result.calls)}
+            data = sample_data(result, trace, stem, BUDGET - SPARE)
             self._held[len(self._summaries)] = stem, data
             self._size += len(data)
         self._summaries.append(summary)
@@ -50,12 +52,15 @@ class Report:
         head = _head(self._summaries, layout=self._layout and vars(self._layout), command=run.get("command"))
         write_page(self._stage(REPORT), {"report": head, **blocks})
 
-    def _heat(self, result: SampleResult) -> Summary:
-        self._layout = self._layout or Layout.of(result, HEAT_BINS, room_for_y=True)
+    def _heat(self, trace: Trace | None, calls: Segments) -> Summary:
+        if trace is None:
+            return {}
+        self._layout = self._layout or Layout.of(trace, HEAT_BINS, room_for_y=True)
         if self._layout is None:
             return {}
-        large = sorted(self._layout.large_calls(result), key=lambda call: call[1] - call[2])
-        return {"heat": series(self._layout.log2(result), -1, 1), "large": large[:MAX_HEAT_CALLS]}
+        large = sorted(self._layout.large_calls(trace, calls), key=lambda call: call[1] - call[2])
+        heat: Summary = {"heat": series(self._layout.log2(trace), -1, 1), "large": large[:MAX_HEAT_CALLS]}
+        return heat | {"target_room": trace.target_room} if trace.target_room else heat
 
     def _write_held(self) -> None:
         for index, (stem, data) in self._held.items():

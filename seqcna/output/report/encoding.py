@@ -28,6 +28,11 @@ def packed(codes: np.ndarray) -> str:
     return base64.b64encode(codes.astype(np.uint8).tobytes()).decode()
 
 
+def places(values: np.ndarray) -> str:
+    """Two bytes per value."""
+    return packed(values.astype("<u2").view(np.uint8))
+
+
 def group_means(values: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
     """The mean of the finite values in each of `size` numbered groups; NaN where there are none."""
     present = np.isfinite(values)

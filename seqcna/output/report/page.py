@@ -8,7 +8,16 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-_SCRIPTS = ("common.js", "plot.js", "table.js", "overview.js", "evidence.js", "tumour.js", "page.js")
+_SCRIPTS = (
+    "common.js",
+    "plot.js",
+    "table.js",
+    "overview.js",
+    "evidence.js",
+    "targets.js",
+    "tumour.js",
+    "page.js",
+)
 
 
 def write_page(path: Path, blocks: Mapping[str, str]) -> None:

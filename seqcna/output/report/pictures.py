@@ -5,17 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqcna.model import Genome, Segment
+from seqcna.model import Genome, Region, Segment
 from seqcna.model.evidence import UNKNOWN, AlleleView, DepthView, Evidence
 from seqcna.model.junctions import END, GAIN, KIND, START
 from seqcna.output.drawing import junctions_to_draw
-from seqcna.output.report.encoding import Series, group_means, packed, series, spread
+from seqcna.output.report.encoding import Series, group_means, places, series, spread
+from seqcna.output.target_axis import FLANK_TARGETS, WIDTH, Points, Strip
 from seqcna.support.numeric import quotient
 
 Picture = dict[str, object]
 FLANK_VALUES = 25  # bins or markers on each side of a call
 MARKER_REACH = 100_000  # bases within which they are sought, lest a gap squeeze a short call
 MAX_JUNCTIONS = 30
+MAX_TARGET_POINTS, TICKS = 300, 6  # more error bars would run together
 TREND_BINS, TREND_MARKERS = 16, 25  # bins in a line of means at most, and markers in each on average
 LEAST_MEAN = 3  # markers
 PLACES = 2**14  # positions across a picture; the other two of 16 bits hold a marker's side
@@ -23,6 +25,8 @@ PLACES = 2**14  # positions across a picture; the other two of 16 bits hold a ma
 
 def picture(evidence: Evidence, genome: Genome, call: Segment, points: int) -> Picture:
     """Empty if there is nothing to draw."""
+    if evidence.has_targets(call.chrom):
+        return _target_picture(evidence, call, points)
     start, end = _window(call, genome, max(call.length // 2, FLANK_VALUES * evidence.bin_size))
     depth = evidence.depth(call.chrom, start, end)
     if depth is None:
@@ -36,6 +40,41 @@ def picture(evidence: Evidence, genome: Genome, call: Segment, points: int) -> P
     if alleles is not None:
         parts["alleles"] = _alleles(alleles, (start, call.start, call.end, end), points)
     return parts and {"start": start, "end": end, **parts}
+
+
+def _target_picture(evidence: Evidence, call: Segment, points: int) -> Picture:
+    """Its positions are places on a Strip. `region` is what makes `seqcna plot` draw the same targets."""
+    covered = evidence.count_targets(*call.region)
+    asked = evidence.with_targets(*call.region, max(covered // 2 - FLANK_TARGETS, 0))
+    region = Region(call.chrom, *evidence.with_targets(call.chrom, *asked, FLANK_TARGETS))
+    if (view := evidence.depth(*region)) is None:
+        return {}
+    strip = Strip(view, region, min(points, MAX_TARGET_POINTS))
+    top, ends = strip.top([call]), strip.span(call.start, call.end)
+    junctions = strip.junctions(MAX_JUNCTIONS)
+    parts: Picture = {"start": 0, "end": WIDTH, "region": asked, "call": ends, "ticks": strip.ticks(TICKS)}
+    parts["strip"] = {
+        "targets": _points(strip.targets, top),
+        "off_target": _points(strip.off_target, top),
+        "names": strip.names(),
+        **_junctions(junctions, view),
+    }
+    if alleles := evidence.alleles(*region):
+        placed = alleles._replace(positions=strip.place(alleles.positions))
+        parts["alleles"] = _alleles(placed, (0, *ends, WIDTH), points)
+    return parts
+
+
+def _points(points: Points, top: int) -> Picture:
+    values = {name: series(getattr(points, name), 0, top) for name in ("copies", "normal_copies", "bars")}
+    return {"places": places(points.places), "joined": points.joined, **values}
+
+
+def _junctions(drawn: np.ndarray, view: DepthView) -> Picture:
+    return {
+        "junctions": np.column_stack((drawn[:, [START, END]], drawn[:, KIND] & GAIN)).tolist(),
+        "fragments": len(view.junctions),
+    }
 
 
 def _window(call: Segment, genome: Genome, flank: int) -> tuple[int, int]:
@@ -63,8 +102,7 @@ def _depth(view: DepthView, points: int) -> Picture:
         "case": series(case, 0, top),
         "normals": series(normals, 0, top),
         "mappability": series(means(view.mappability, known), 0, 1) if known.any() else None,
-        "junctions": np.column_stack((junctions[:, [START, END]], junctions[:, KIND] & GAIN)).tolist(),
-        "fragments": len(view.junctions),
+        **_junctions(junctions, view),
     }
 
 
@@ -75,7 +113,7 @@ def _alleles(view: AlleleView, ends: tuple[int, int, int, int], points: int) -> 
     chosen = spread(size, points)
     if size > points and sided.size:  # markers with a side say most, so they get a share of their own
         chosen = np.union1d(spread(size, points - points // 3), sided[spread(sided.size, points // 3)])
-    places = (view.positions[chosen] - start) * PLACES // (end - start) * 4 + view.side[chosen]
+    codes = (view.positions[chosen] - start) * PLACES // (end - start) * 4 + view.side[chosen]
 
     def trend(values: np.ndarray, rows: np.ndarray | slice, low: float, high: float) -> list[Series]:
         """A line of means for each of the three parts, so that none blurs the call's ends."""
@@ -98,7 +136,7 @@ def _alleles(view: AlleleView, ends: tuple[int, int, int, int], points: int) -> 
 
     return {
         "markers": size,
-        "places": packed(places.astype("<u2").view(np.uint8)),
+        "places": places(codes),
         "people": [
             person(view.baf, view.log2),
             *(person(each.baf, each.log2) for each in view.parents.values()),

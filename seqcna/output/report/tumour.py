@@ -1,19 +1,18 @@
 """A tumour's part of its page. assets/tumour.js draws it."""
 
-from seqcna.model import Genome
 from seqcna.model.tumour import AlleleCopies, Tumour
 from seqcna.output import tumour_drawing as marks
 from seqcna.output.report.encoding import series
-from seqcna.output.report.overview import Layout
+from seqcna.output.report.overview import Placer
 
 
-def tumour_data(tumour: Tumour, genome: Genome, layout: Layout | None) -> dict[str, object]:
+def tumour_data(tumour: Tumour, span: Placer | None) -> dict[str, object]:
     landscape = tumour.landscape
     return {
         "doubled": bool(tumour.doubled),
         "is_close_call": bool(tumour.is_close_call),
         "fits": marks.fit_table(tumour),
-        "profile": layout and _profile(tumour, genome, layout),
+        "profile": span and _profile(tumour, span),
         "landscape": {
             "purity_edges": marks.cell_edges(landscape.purities).round(4).tolist(),
             "ploidy_edges": marks.cell_edges(landscape.ploidies).round(4).tolist(),
@@ -25,9 +24,7 @@ def tumour_data(tumour: Tumour, genome: Genome, layout: Layout | None) -> dict[s
     }
 
 
-def _profile(tumour: Tumour, genome: Genome, layout: Layout) -> dict[str, object]:
-    span = layout.placer(genome)
-
+def _profile(tumour: Tumour, span: Placer) -> dict[str, object]:
     def place(row: AlleleCopies) -> marks.Span | None:
         """In whole bins, so that any number of short rows make a bounded number of bars."""
         ends = span(row.chrom, row.start, row.end)

@@ -20,6 +20,12 @@ function decode([low, high, text]) {
   return Float32Array.from(bytes(text), (code) => (code === 255 ? NaN : low + (code * (high - low)) / 254));
 }
 
+/** The reverse of `places` in encoding.py. */
+function decodePlaces(text) {
+  const raw = new DataView(bytes(text).buffer);
+  return Array.from({ length: raw.byteLength / 2 }, (_, index) => raw.getUint16(2 * index, true));
+}
+
 function formatValue(value) {
   if (typeof value !== "number") return value ?? "";
   const whole = Number.isInteger(value) || Math.abs(value) >= 100;

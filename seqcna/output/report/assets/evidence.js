@@ -19,7 +19,21 @@ function log2Range(values) {
   return [Math.floor(2 * low) / 2, Math.ceil(2 * high) / 2];
 }
 
-function drawDepth(parent, panel, call, depth, hasNormals) {
+/** Returns the entries of a legend. */
+function drawJunctions(parent, panel, { junctions, fragments }, xAxis) {
+  const drawn = junctions.length < fragments ? `, ${junctions.length} drawn` : "";
+  const title = `Split or discordant: ${counted(fragments, "fragment")} with an end in view${drawn}`;
+  const plot = panel(parent, { title, label: "Junctions", height: 56, bottom: AXIS_ROOM });
+  const types = junctions.map(([start, end, gain], index, { length }) => {
+    const type = gain ? "gain" : "loss";
+    plot.arc(start, end, `${TYPE_COLOURS[type]}cc`, 1 - (0.7 * index) / length); // so that they can be counted
+    return type;
+  });
+  xAxis(plot);
+  return [...new Set(types)].map((type) => [`reads across a ${type}`, TYPE_COLOURS[type]]);
+}
+
+function drawDepth(parent, panel, call, depth, hasNormals, xAxis) {
   const at = (index) => depth.first + (index + 0.5) * depth.step;
   const [own, normals] = [depth.case, depth.normals].map(decode);
   const baseline = hasNormals ? "normals" : "expected (no normals)";
@@ -43,23 +57,13 @@ function drawDepth(parent, panel, call, depth, hasNormals) {
     mappability.yAxis(1);
   }
 
-  const drawn = depth.junctions.length < depth.fragments ? `, ${depth.junctions.length} drawn` : "";
-  const heading = `Split or discordant: ${counted(depth.fragments, "fragment")} with an end in view${drawn}`;
-  const junctions = panel(parent, { title: heading, label: "Junctions", height: 56, bottom: AXIS_ROOM });
-  const types = depth.junctions.map(([start, end, gain], index, { length }) => {
-    const type = gain ? "gain" : "loss";
-    junctions.arc(start, end, `${TYPE_COLOURS[type]}cc`, 1 - (0.7 * index) / length); // so that they can be counted
-    return type;
-  });
-  const arcs = [...new Set(types)].map((type) => [`reads across a ${type}`, TYPE_COLOURS[type]]);
-  junctions.xAxis(call.chrom);
+  const arcs = drawJunctions(parent, panel, depth, xAxis);
   const smooth = `running median of ${2 * half + 1} bins`;
   parent.append(legend([["case", BLUE], [baseline, GREY], [smooth, INK], ...arcs]));
 }
 
-function drawAlleles(parent, panel, call, names, sides) {
-  const { start, end, alleles } = call.picture, raw = new DataView(bytes(alleles.places).buffer);
-  const places = Array.from({ length: raw.byteLength / 2 }, (_, index) => raw.getUint16(2 * index, true));
+function drawAlleles(parent, panel, call, names, sides, xAxis) {
+  const { start, end, alleles } = call.picture, places = decodePlaces(alleles.places);
   const at = (index) => start + (((places[index] >> 2) + 0.5) / 2 ** 14) * (end - start);
   const ends = [start, call.start, call.end, end];
   const trend = (plot, parts, colour, width) =>
@@ -86,7 +90,7 @@ function drawAlleles(parent, panel, call, names, sides) {
       alleles.trends.forEach((series) => trend(baf, series, "white", 4));
       alleles.trends.forEach((series, side) => trend(baf, series, SIDE_COLOURS[side + 1], 2));
     }
-    baf.xAxis(call.chrom);
+    xAxis(baf);
   });
   const used = sides.map((label, side) => [side ? label : "other markers", SIDE_COLOURS[side]]);
   const shown = `${formatValue(places.length)} of ${counted(alleles.markers, "marker")} in view are drawn.`;
@@ -99,7 +103,8 @@ function drawAlleles(parent, panel, call, names, sides) {
 function plotCommand(sample, call) {
   const quoted = (text) => (/^[\w.:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
   const flank = Math.ceil((call.end - call.start) / 2);
-  const { start, end } = call.picture ?? { start: Math.max(call.start - flank, 0), end: call.end + flank };
+  const { picture } = call, around = [Math.max(call.start - flank, 0), call.end + flank];
+  const [start, end] = picture ? (picture.region ?? [picture.start, picture.end]) : around;
   return `seqcna plot . --sample ${quoted(sample)} --region ${quoted(`${call.chrom}:${start + 1}-${end}`)} -o call.png`;
 }
 
@@ -121,16 +126,20 @@ function drawEvidence(target, call, sample, data) {
   const heading = `${formatLength(call.end - call.start)} ${call.type} at ${formatRegion(call)}`;
   target.style.minHeight = `${target.offsetHeight}px`; // the page must not jump while it is redrawn
   target.replaceChildren(element("h3", {}, heading), note(facts.filter(Boolean).join(" · ")));
-  const { picture } = call;
+  const { picture } = call, [start, end] = picture?.call ?? [call.start, call.end];
+  const placed = { ...call, start, end }; // on the picture's axis
+  const xAxis = (plot) => (picture.ticks ? targetAxis(plot, picture.ticks, call.chrom) : plot.xAxis(call.chrom));
   const panel = (parent, options) => {
     const plot = new Plot(parent, { ...options, x: [picture.start, picture.end] });
-    plot.band(call.start, call.end, "#f0e44238");
+    plot.band(start, end, "#f0e44238");
     return plot;
   };
-  if (picture?.depth) drawDepth(target, panel, call, picture.depth, data.has_normals);
+  if (picture?.depth) drawDepth(target, panel, call, picture.depth, data.has_normals, xAxis);
+  if (picture?.strip) drawTargets(target, panel, placed, picture.strip, xAxis);
   if (picture?.alleles) {
-    drawAlleles(target, panel, call, [sample, ...data.parents.map(([role, name]) => `${role}: ${name}`)], data.sides);
+    drawAlleles(target, panel, placed, [sample, ...data.parents.map(([role, name]) => `${role}: ${name}`)], data.sides, xAxis);
   }
+  if (call.targets) target.append(note(`Targets: ${call.targets.replaceAll(",", ", ")}`));
   if (call.genes) target.append(note(`Genes: ${call.genes.replaceAll(",", ", ")}`));
   const lead = picture ? "For a figure, run" : "This call has no picture here. To draw it, run";
   target.append(note(`${lead} this in the results folder:`), element("code", {}, plotCommand(sample, call)));

@@ -1,7 +1,7 @@
-/** Contigs end to end, in equal bins. `layout.contigs` holds [name, first base, bins]. */
+/** Contigs end to end, in equal bins. `layout.contigs` holds [name, start, bins]. Its unit is a base, unless a target has `target_room` units. */
 class Layout {
-  constructor({ step, contigs }) {
-    this.step = step;
+  constructor({ step, contigs, target_room: targetRoom }) {
+    Object.assign(this, { step, targetRoom });
     this.size = 0;
     this.contigs = new Map();
     for (const [name, start, bins] of contigs) {
@@ -10,11 +10,16 @@ class Layout {
     }
   }
 
-  /** A call's ends in bins; null on a contig that is not shown. */
-  span(call) {
-    const contig = this.contigs.get(call.chrom);
-    const bin = (base) => contig.offset + Math.min(Math.max((base - contig.start) / this.step, 0), contig.bins);
-    return contig ? [bin(call.start), bin(call.end)] : null;
+  /** What one bin holds, in words. */
+  get content() {
+    if (!this.targetRoom) return `the mean of ${formatLength(this.step)}`;
+    const targets = Math.round(this.step / this.targetRoom);
+    return targets > 1 ? `the mean of ${formatValue(targets)} targets` : "a target";
+  }
+
+  /** How the axis is scaled, as a sentence to put before others. */
+  get scale() {
+    return this.targetRoom ? "Targets are evenly spaced, with any off-target bins between them. " : "";
   }
 
   stripe(plot) {
@@ -33,7 +38,7 @@ class Layout {
       plot.text(words, middle, plot.bottom + 11, "center");
       free = middle + half + 3;
     }
-    if (this.contigs.size > 1) return;
+    if (this.contigs.size > 1 || this.targetRoom) return;
     const [{ start }] = this.contigs.values();
     plot.text(formatValue(start + 1), plot.left, plot.bottom + 11, "left");
     plot.text(formatValue(start + this.size * this.step), plot.right, plot.bottom + 11, "right");
@@ -45,14 +50,15 @@ const LANE = 13; // pixels for each type of call
 function drawOverview(parent, overview, calls, selected, select) {
   parent.replaceChildren();
   const layout = new Layout(overview), x = [0, layout.size];
-  const chosen = selected && layout.span(selected);
+  const chosen = selected?.span;
   const ground = (plot) => {
     layout.stripe(plot);
     if (chosen) plot.band(chosen[0] - layout.size / 500, chosen[1] + layout.size / 500, "#f0e44250"); // beneath the data, whose colours must hold
     return plot;
   };
   const means = decode(overview.log2), sizes = means.map(Math.abs).filter(Number.isFinite).sort();
-  const reach = Math.max(Math.ceil(2.4 * sizes.at(-1 - Math.floor(sizes.length / 500))) / 2, 0.5); // mosaics need a close scale
+  const strays = layout.targetRoom ? 0 : Math.floor(sizes.length / 500); // a single target may be the event
+  const reach = Math.max(Math.ceil(2.4 * sizes.at(-1 - strays)) / 2, 0.5); // mosaics need a close scale
   const y = overview.log2.slice(0, 2).map((end) => Math.sign(end) * Math.min(Math.abs(end), reach));
   const log2 = ground(new Plot(parent, { label: "log2 ratio", x, y, height: 150 })).yAxis(7);
   log2.points(means, (index) => index + 0.5, "#39424d99", means.length < 500 ? 3 : 1.8);
@@ -61,27 +67,29 @@ function drawOverview(parent, overview, calls, selected, select) {
     const sparse = values.filter(Number.isFinite).length < 6000;
     baf.points(values, (index) => ((index + 0.5) * layout.size) / values.length, sparse ? "#39424d99" : "#39424d55", sparse ? 1.8 : 1.4);
   }
-  const placed = calls.filter((call) => layout.span(call));
+  const placed = calls.filter((call) => call.span);
   const types = Object.keys(TYPE_COLOURS).filter((type) => placed.some((call) => call.type === type));
   const height = LANE * Math.max(types.length, 2);
   const lanes = ground(new Plot(parent, { label: "Calls", x, height, bottom: 20 }));
   const laneTop = (call) => lanes.top + LANE * types.indexOf(call.type);
   for (const call of placed) {
-    const span = layout.span(call), colour = TYPE_COLOURS[call.type];
-    lanes.band(...span, colour, laneTop(call) + 2, LANE - 3);
-    if (call.log2 != null && span[1] - span[0] >= 5) log2.band(...span, colour, log2.y(call.log2) - 1, 2.5);
+    const span = call.span, colour = TYPE_COLOURS[call.type];
+    const spare = layout.targetRoom ? Math.max(layout.size / 400 - (span[1] - span[0]), 0) / 2 : 0; // few calls, and short
+    const bar = [span[0] - spare, span[1] + spare];
+    lanes.band(...bar, colour, laneTop(call) + 2, LANE - 3);
+    if (call.log2 != null && span[1] - span[0] >= (layout.targetRoom ? 1 : 5)) log2.band(...bar, colour, log2.y(call.log2) - 1, 2.5);
   }
   layout.label(lanes);
   lanes.canvas.className = "clickable";
   lanes.canvas.onclick = ({ offsetX, offsetY }) => {
     const distance = (call) => {
-      const [left, right] = layout.span(call).map((bin) => lanes.x(bin));
+      const [left, right] = call.span.map((bin) => lanes.x(bin));
       return Math.max(left - offsetX, offsetX - right, 0) + Math.abs(laneTop(call) + LANE / 2 - offsetY);
     };
     if (placed.length) select(placed.reduce((best, call) => (distance(call) < distance(best) ? call : best)));
   };
   parent.append(legend(types.map((type) => [type, TYPE_COLOURS[type]])));
-  parent.append(note(`A log2 point is the mean of ${formatLength(layout.step)}; 0 is normal for the sample's sex. Click a call to select it.`));
+  parent.append(note(`${layout.scale}A log2 point is ${layout.content}; 0 is normal for the sample's sex. Click a call to select it.`));
 }
 
 const HEAT_LIMIT = 0.5; // the log2 ratio of full colour
@@ -112,7 +120,8 @@ function heatImage(samples, bins) {
 
 function drawHeatMap(parent, shape, samples, open) {
   parent.replaceChildren();
-  const layout = new Layout(shape), row = Math.min(Math.max(700 / samples.length, 1), 24), named = row >= 11;
+  const layout = new Layout({ ...shape, target_room: samples.find((sample) => sample.heat)?.target_room });
+  const row = Math.min(Math.max(700 / samples.length, 1), 24), named = row >= 11;
   const frame = { label: named ? "" : "Samples", left: named ? 130 : 56, bottom: 20 };
   const plot = new Plot(parent, { ...frame, x: [0, layout.size], height: row * samples.length });
   const types = new Set();
@@ -139,5 +148,5 @@ function drawHeatMap(parent, shape, samples, open) {
   const scale = [-1, -0.5, 0, 0.5, 1].map((share) => [`log2 ${share * HEAT_LIMIT}`, heatColour(share * HEAT_LIMIT)]);
   const calls = [...types].sort().map((type) => [`${type} call`, TYPE_COLOURS[type]]);
   parent.append(legend([...scale.filter((_, index) => index !== 2), ["no data", heatColour(NaN)], ...calls]));
-  parent.append(note(`A cell is the mean of ${formatLength(layout.step)}. Bars mark calls of at least half that length; shorter ones are on each sample's page.`));
+  parent.append(note(`${layout.scale}A cell is ${layout.content}. Bars mark calls of at least half that length; shorter ones are on each sample's page.`));
 }

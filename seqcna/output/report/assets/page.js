@@ -19,13 +19,14 @@ function callColumns(contigs) {
     field("Copies", "copy_number", "Mean copies per cell"),
     field("Fraction", "cell_fraction", "Share of cells that carry the event"),
     field("Quality", "quality", "Phred-scaled; comparable between calls of one detector"),
+    field("Targets", "targets", "The targets that the call covers"),
     field("Genes", "genes"),
     field("ISCN", "iscn"),
     field("Parent", "parent", "Whose copy was lost, gained or doubled"),
     { label: "Inheritance", value: (call) => call.inheritance?.replace("_", " ") },
     field("log2", "log2", "Log2 ratio of the total-copy signal"),
     field("BAF shift", "baf_shift", "Shift of the B-allele frequency at heterozygous markers"),
-    field("Markers", "n_markers", "Bins or SNPs in the event"),
+    field("Markers", "n_markers", "Bins, targets or SNPs in the event"),
     field("Junction reads", "junction_reads", "Fragments that span the event's junction"),
     field("Detector", "detector"),
     field("Note", "note"),
@@ -74,6 +75,7 @@ function showCalls(summary, data) {
   const calls = data.rows.map((row, index) => ({
     ...Object.fromEntries(data.columns.map((name, column) => [name, row[column]])),
     picture: data.pictures[index],
+    span: data.spans[index], // in bins of the overview; null on a contig that it lacks
   }));
   const overview = element("div", { id: "overview" }), evidence = element("div", { id: "evidence" });
   const columns = callColumns([...new Set(calls.map((call) => call.chrom))]);
@@ -103,6 +105,7 @@ function showSample(index) {
     if (data.tumour) redrawTumour = showTumour(main, data, summary.qc);
     else if (summary.qc.purity_limit != null) main.append(noTumour(summary.qc.purity_limit));
     showCalls(summary, data);
+    if (data.skipped) showSkipped(main, data.skipped);
     redrawTumour();
   }
   if (Object.keys(summary.qc).length) main.append(element("h2", {}, "Quality control"), measureTable(summary.qc));
