@@ -26,6 +26,7 @@ def workflow(
     arguments: Annotated[
         list[str] | None, Argument(metavar="[-- SNAKEMAKE_OPTION...]", help="Passed on to Snakemake.")
     ] = None,
+    targets: options.Targets = None,
     reference: options.Reference = None,
     gc: options.Gc = None,
     mappability: options.Mappability = None,
@@ -33,6 +34,7 @@ def workflow(
     pool: Annotated[
         Path | None, Option("--pool", metavar="POOL", help="From `seqcna pool`, in place of normals.")
     ] = None,
+    cohort: options.Cohort = False,
     snps: options.Snps = None,
     min_mapping_quality: options.MappingQuality = None,
     markers: Annotated[Path | None, Option(metavar="FILE", help="The arrays' marker file.")] = None,
@@ -67,11 +69,13 @@ def workflow(
     from seqcna.workflow.launch import launch
 
     keywords = {
+        "targets": targets,
         "reference": reference,
         "gc": gc,
         "mask": mappability,
         "exclude": exclude,
         "pool": pool,
+        "cohort": cohort or None,
         "snps": snps,
         "min_mapping_quality": min_mapping_quality,
         "markers": markers,

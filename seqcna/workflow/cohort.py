@@ -56,16 +56,16 @@ def measure_samples(work: WorkFolder, job: Job, receipt: Receipt, threads: int) 
         return
     ((caller, samples),) = called
     with _people(work, caller, threads) as people:
-        measured = measure(people, samples, [each.site for each in _sites(work, job, people)], threads)
-    receipt.failures.update(measured.failures)
+        sites = [each.site for each in _sites(work, job, people)]
+        measured = measure(people, [*samples, *people.normals], sites, threads)
+    receipt.failures.update({name: own for name, own in measured.failures.items() if name in job.files})
     if "normals" in job.options:
         _store_own_pool(work, job, caller, threads)
-    arrays: dict[str, np.ndarray | bool] = {}
-    for index, sample in enumerate(job.files):
-        if own := measured.samples.get(sample):
-            kept = {name: getattr(own, name) for name in _STORED}
-            kept |= measured.snps[sample]._asdict() if sample in measured.snps else {}
-            arrays |= {f"{index}.{name}": value for name, value in kept.items() if value is not None}
+    arrays: dict[str, np.ndarray | bool] = {"samples": np.array(list(measured.samples), str)}
+    for index, (sample, own) in enumerate(measured.samples.items()):
+        kept = {name: getattr(own, name) for name in _STORED}
+        kept |= measured.snps[sample]._asdict() if sample in measured.snps else {}
+        arrays |= {f"{index}.{name}": value for name, value in kept.items() if value is not None}
     with atomic_path(work.out / job.product) as path, path.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
@@ -129,10 +129,11 @@ def genotype(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None
 
 
 def _stored(work: WorkFolder, job: Job, receipt: Receipt) -> Iterator[tuple[Measurement, Snps | None]]:
-    for index, sample in enumerate(job.files):
-        if sample not in receipt.failures:
-            with np.load(work.out / job.product) as file:
-                own = {name: file.get(f"{index}.{name}") for name in (*_STORED, *Snps._fields)}
+    if receipt.failures.keys() == job.files.keys():
+        return
+    with np.load(work.out / job.product) as file:
+        for index, sample in enumerate(file["samples"].tolist()):
+            own = {name: file.get(f"{index}.{name}") for name in (*_STORED, *Snps._fields)}
             snps = Snps(*map(own.pop, Snps._fields))
             yield Measurement(sample, **own), None if snps.keys is None else snps
 
@@ -180,9 +181,14 @@ def _people(work: WorkFolder, caller: Job, threads: int) -> Iterator[People]:
                 caller.reports, option("markers"), option("build"), (), request, Path(scratch)
             )
         else:
+            cohort, unreported = option("cohort", False), Receipt("", {}, {})
             genomes = Genomes(
-                cases=list(work.counts(caller, Receipt("", {}, {})).values()),
+                cases=list(work.counts(caller, unreported).values()),
+                normals=list(
+                    work.counts(caller, unreported, option("normals", ()) if cohort else ()).values()
+                ),
                 pool=work.pool(caller),
+                cohort=cohort,
                 masks=Masks(option("mask"), option("exclude", ()), option("gc")),
             )
             inputs = open_alignments(genomes, request, Path(scratch))

@@ -65,6 +65,14 @@ class Job:
         """Each file once."""
         return list({Path(file).resolve(): file for files in self.files.values() for file in files}.values())
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        """For its resources: the samples that it holds at once, and the normals that it pools."""
+        samples, normals = len(self.files), len(self.options.get("normals", ()))
+        if self.options.get("cohort"):
+            samples, normals = max(map(len, self.pedigree.families(list(self.files)))), samples + normals
+        return {"samples": samples, "normals": normals}
+
     def _fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
@@ -93,14 +101,7 @@ class WorkFolder:
                 retried.add(job.key)
             if lost or job.key in retried:
                 self._file("receipts", job.key).unlink(missing_ok=True)
-        plan = {
-            job.key: {
-                "needs": list(job.needs),
-                "samples": len(job.files),
-                "normals": len(job.options.get("normals", ())),
-            }
-            for job in jobs
-        }
+        plan = {job.key: {"needs": list(job.needs), **job.sizes} for job in jobs}
         _write(self.path / "plan.json", plan)
 
     def planned(self) -> list[str]:

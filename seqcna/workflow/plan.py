@@ -1,4 +1,4 @@
-"""A sheet as jobs: a count for each genome, one pool, calls by family or batch, and joint genotypes."""
+"""A sheet as jobs: a count for each sample, one pool, calls by family or batch, and joint genotypes."""
 
 import hashlib
 import os
@@ -14,6 +14,7 @@ from seqcna.interpret.annotation.annotator import Annotator
 from seqcna.model import UsageError
 from seqcna.model.tumour import StatedTumours
 from seqcna.normalise.alleles.batch import LEAST_DONORS
+from seqcna.pipeline.calling import check_normals
 from seqcna.pipeline.families import with_pairs
 from seqcna.pipeline.genome import stated_genome
 from seqcna.pipeline.joint import GivenSites
@@ -23,14 +24,14 @@ from seqcna.pipeline.request import (
     require_panel_for_map,
     require_unrelated,
 )
-from seqcna.workflow import tumours
+from seqcna.workflow import targets, tumours
 from seqcna.workflow.folder import Job
 from seqcna.workflow.sheet import Sheet
 
 _FOR_GENOME = {"reference", "build", "ploidy", "ploidy_file"}
 _FOR_DEPTH = {*_FOR_GENOME, "gc", "mask", "exclude"}
 _TAKES = {
-    "case": {*_FOR_DEPTH, "snps", "pool", "min_mapping_quality"},
+    "case": {*_FOR_DEPTH, "targets", "snps", "pool", "cohort", "min_mapping_quality"},
     "array": {*_FOR_GENOME, "markers"},
 }
 _FOR_ALLELES = {"panel", "genetic_map", "detectors"}
@@ -44,15 +45,16 @@ def plan(sheet: Sheet, options: Mapping[str, Any], batch_size: int) -> list[Job]
     others = {**options, "tumour": None, "purity": None, "ploidy": ploidy}
     given = {name: value for name, value in others.items() if value not in (None, [])}
     _check(sheet, given, stated)
-    jobs = _genome_jobs(sheet, given, stated) if sheet.having("case") else []
+    has_baseline = targets.has_baseline(sheet, given)
+    jobs = _genome_jobs(sheet, given, stated, has_baseline) if sheet.having("case") else []
     taken = _only(given, _TAKES["array"] | _FOR_ALLELES | _FOR_OUTPUT)
     for number, batch in enumerate(batches(sheet, batch_size), 1):
         jobs.append(
             _job("array", f"batch{number}", sheet, batch, taken | tumours.for_job(sheet, stated, batch))
         )
-    for rule, name in (("call", "genomes"), ("array", "arrays")):
-        jobs += _cohort_jobs(name, sheet, [job for job in jobs if job.rule == rule], given)
-    return jobs
+    if has_baseline:
+        jobs += _cohort_jobs("genomes", sheet, [job for job in jobs if job.rule == "call"], given)
+    return jobs + _cohort_jobs("arrays", sheet, [job for job in jobs if job.rule == "array"], given)
 
 
 def _cohort_jobs(name: str, sheet: Sheet, callers: Sequence[Job], given: Mapping[str, Any]) -> list[Job]:
@@ -71,7 +73,7 @@ def _own_pool(caller: Job) -> dict[str, Any]:
     """The normals among whom a family's calls get their frequency, if the pool holds a matched normal."""
     normals, matched = caller.options.get("normals", ()), set(caller.options.get("pairs", {}).values())
     others = [name for name in normals if name not in matched]
-    return {"normals": others} if len(others) < len(normals) else {}
+    return {"normals": others} if len(others) < len(normals) and "cohort" not in caller.options else {}
 
 
 def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> None:
@@ -86,6 +88,8 @@ def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> Non
     if normals and "pool" in given:
         remedy = "give matched normals the role case" if sheet.pairs else "give one or the other"
         raise UsageError(f"--pool takes the place of the sheet's normals; {remedy}")
+    if "cohort" in given:
+        check_normals(len(cases), 0, "pool" in given, True, False)
     require_panel_for_map(given.get("panel"), given.get("genetic_map"))
     detectors = registry.named(given.get("detectors", ()), registry.ARRAYS if arrays else registry.READS)
     if not arrays and "snps" not in given:
@@ -105,34 +109,37 @@ def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> Non
     )
 
 
-def _genome_jobs(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> list[Job]:
+def _genome_jobs(
+    sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours, has_baseline: bool
+) -> list[Job]:
     def count(sample: str) -> Job:
         with_alleles = "snps" in given and (sheet.roles[sample] == "case" or sample in stated.normals)
-        names = {"min_mapping_quality", *(("snps", "reference") if with_alleles else ())}
+        names = {"targets", "min_mapping_quality", *(("snps", "reference") if with_alleles else ())}
         return _job("count", _name(sample), sheet, [sample], _only(given, names))
 
     cases, normals = sheet.having("case"), sheet.having("normal")
     counts = {sample: count(sample) for sample in (*normals, *cases)}
     pools = []
-    taken = _only(given, {*_FOR_DEPTH, "pool", *_FOR_OUTPUT})
+    taken = _only(given, {*_FOR_DEPTH, "pool", "cohort", *_FOR_OUTPUT})
     if "snps" in given or not sheet.having("array"):  # otherwise they are meant for the arrays
         taken |= _only(given, _FOR_ALLELES)
-    if normals:
+    if normals and has_baseline and "cohort" not in given:
         annotations = _only(given, _FOR_DEPTH)
         pools.append(_job("pool", "normals", sheet, normals, annotations, map(counts.__getitem__, normals)))
 
     def call(family: list[str]) -> Job:
         members = [sample for sample in family if sheet.roles[sample] == "case"]
-        options, counted = taken | tumours.for_job(sheet, stated, members), members
-        if normals and options.get("pairs"):  # the tumour's pool holds its normal, and the normal's does not
+        options, counted = taken | tumours.for_job(sheet, stated, members, "cohort" in given), members
+        # A tumour's pool holds its normal, and the normal's does not. A cohort's differs for each family.
+        if normals and (options.get("pairs") or not pools):
             options["normals"], counted = normals, [*members, *normals]
         elif normals and "snps" not in given:  # the pool keeps the mask by bin; only SNPs need it by base
             options.pop("mask", None)
-        return _job(
-            "call", _name(members[0]), sheet, members, options, [*map(counts.__getitem__, counted), *pools]
-        )
+        name = "cohort" if "cohort" in given else _name(members[0])
+        return _job("call", name, sheet, members, options, [*map(counts.__getitem__, counted), *pools])
 
-    return [*counts.values(), *pools, *map(call, with_pairs(sheet.pedigree.families(cases), sheet.pairs))]
+    groups = [cases] if "cohort" in given else with_pairs(sheet.pedigree.families(cases), sheet.pairs)
+    return [*counts.values(), *pools, *map(call, groups)]
 
 
 def batches(sheet: Sheet, size: int) -> list[list[str]]:

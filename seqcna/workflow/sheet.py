@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
@@ -13,6 +14,7 @@ from seqcna.formats import text
 from seqcna.formats.pairs import read_pairs
 from seqcna.formats.pedigree import read_pedigree
 from seqcna.model import InputError, Pedigree
+from seqcna.reads.sources import open_sources
 from seqcna.support.files import StrPath
 
 logger = logging.getLogger(__name__)
@@ -60,6 +62,7 @@ def read_sheet(path: StrPath) -> Sheet:
     roles: dict[str, str] = {}
     files: dict[str, list[Path]] = {}
     owners: dict[Path, _Row] = {}
+    is_matrix = cache(_is_matrix)
     for row in rows:
         try:
             file = text.local_file(Path(path).absolute().parent / row.file)
@@ -68,7 +71,7 @@ def read_sheet(path: StrPath) -> Sheet:
         if row.sample in roles and (file in files[row.sample] or {row.role, roles[row.sample]} != {"array"}):
             raise _error(path, row.line, f"{row.sample} is listed twice; give each sample an ID of its own")
         owner = owners.setdefault(file.resolve(), row)
-        if owner is not row and {row.role, owner.role} != {"array"}:
+        if owner is not row and {row.role, owner.role} != {"array"} and not is_matrix(file):
             raise _error(path, row.line, f"{row.file} is on line {owner.line} too; give each genome once")
         roles[row.sample] = "case" if row.role == "tumour" else row.role
         files.setdefault(row.sample, []).append(file)
@@ -80,6 +83,14 @@ def read_sheet(path: StrPath) -> Sheet:
         logger.warning("%s names parents that have no row (%d, such as %s)", path, len(absent), absent[0])
     tumours = frozenset(row.sample for row in rows if row.role == "tumour")
     return Sheet(roles, files, pedigree, _pairs(path, rows, pedigree), tumours)
+
+
+def _is_matrix(file: Path) -> bool:
+    """Whether it holds the counts of several samples."""
+    try:
+        return len(open_sources(file)) > 1
+    except InputError:
+        return False
 
 
 def _error(path: StrPath, line: int, message: str) -> InputError:

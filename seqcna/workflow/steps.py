@@ -11,7 +11,7 @@ from seqcna.detectors.registry import DETECTORS
 from seqcna.formats.archive import require_replaceable
 from seqcna.model import InputError
 from seqcna.reads.stored import write_counts
-from seqcna.workflow import cohort, tumours
+from seqcna.workflow import cohort, targets, tumours
 from seqcna.workflow.folder import Job, Receipt, WorkFolder
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,8 @@ def run_job(work: WorkFolder, key: str, threads: int, output: Path | None = None
 def _count(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
     ((sample, (file,)),) = job.files.items()
     require_replaceable(work.out / job.product, "counts")
-    counts = seqcna.count(file, threads=threads, **job.options)
+    own: Any = targets.own_part(file, sample)  # `count` opens Counts as it opens their file
+    counts = seqcna.count(own, threads=threads, **job.options)
     if counts.sample != sample:
         receipt.names_in_files[sample] = counts.sample
     write_counts(replace(counts, sample=sample), work.out / job.product)

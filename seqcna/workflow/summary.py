@@ -19,9 +19,12 @@ def summarise(work: WorkFolder) -> None:
     failures: dict[str, str] = {}
     folders: dict[str, list[str]] = {}  # the samples that each holds results for
     with_report = False
-    for job, receipt in _jobs(work, "pool", "call", "array"):
+    jobs = list(_jobs(work, "pool", "call", "array"))
+    reported = {sample for job, _ in jobs for sample in job.files}
+    unpooled = [each for each in _jobs(work, "count") if reported.isdisjoint(each[0].files)]
+    for job, receipt in (*unpooled, *jobs):
         failures |= receipt.failures
-        called = [sample for sample in job.files if sample not in receipt.failures and job.rule != "pool"]
+        called = [sample for sample in job.files if sample not in receipt.failures and _role(job) != "normal"]
         if called:
             folders[job.product] = called
             with_report = job.options.get("report", True)
@@ -59,6 +62,11 @@ def _jobs(work: WorkFolder, *rules: str) -> Iterator[tuple[Job, Receipt]]:
         yield job, work.receipt(job) or Receipt("", dict.fromkeys(job.files, unfinished), {})
 
 
+def _role(job: Job) -> str:
+    """Of the samples that a job reports on. A normal's count does so where no job pools the normals."""
+    return {"call": "case", "array": "array"}.get(job.rule, "normal")
+
+
 def _cohorts(work: WorkFolder, folders: dict[str, list[str]]) -> tuple[dict[str, list[str]], dict[str, str]]:
     """The folders of joint genotypes, with the samples whose calls they hold; and why a sample has none."""
     called = {sample for samples in folders.values() for sample in samples}
@@ -78,13 +86,13 @@ def _qc_rows(path: Path | None, job: Job, receipt: Receipt) -> Iterator[dict[str
     measured = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
     for sample in job.files:
         failure = receipt.failures.get(sample, "")
-        if job.rule == "pool" and not failure:
+        if _role(job) == "normal" and not failure:
             continue
         own = {
             "sample": sample,
             "status": "failed" if failure else "ok",
             "message": failure,
-            "role": {"pool": "normal", "call": "case"}.get(job.rule, job.rule),
+            "role": _role(job),
             "folder": "" if failure else job.product,
             "name_in_file": receipt.names_in_files.get(sample, ""),
         }

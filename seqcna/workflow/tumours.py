@@ -15,7 +15,9 @@ def of_sheet(sheet: Sheet, options: Mapping[str, Any]) -> Stated:
     return stated_tumours(options.get("tumour", False), pairs, options.get("purity"), options.get("ploidy"))
 
 
-def for_job(sheet: Sheet, stated: StatedTumours, samples: Sequence[str]) -> dict[str, Any]:
+def for_job(
+    sheet: Sheet, stated: StatedTumours, samples: Sequence[str], cohort: bool = False
+) -> dict[str, Any]:
     """Keywords of `seqcna.call` and `seqcna.array`; none for a job without a tumour."""
     tumours = [name for name in samples if name in sheet.tumours or stated.includes(name)]
     if not tumours:
@@ -23,6 +25,11 @@ def for_job(sheet: Sheet, stated: StatedTumours, samples: Sequence[str]) -> dict
     pairs = {name: stated.pairs[name] for name in tumours if name in stated.pairs}
     alone = [name for name in tumours if name not in pairs]
     if alone and (healthy := sorted(set(samples).difference(tumours, pairs.values()))):
+        if cohort:
+            raise UsageError(
+                f"{alone[0]} is a tumour without a normal, so --cohort would fit {healthy[0]} as a tumour "
+                "too; name its normal, or give the healthy samples the role normal"
+            )
         raise UsageError(
             f"{alone[0]} is a tumour without a normal, so its relative {healthy[0]} would be fitted as a "
             "tumour too; name its normal, give --tumour, or take the relation out of the sheet"

@@ -214,3 +214,12 @@ def test_a_cohort_without_calls_is_genotyped_at_the_given_sites(genomes, tmp_pat
     assert launch(sheet, tmp_path / "out", {"sites": [tmp_path / "sites.bed"]}, 96, ["--cores", "1"])
     assert not table(tmp_path / "out" / "calls.tsv")
     assert [row["copy_number"] for row in table(tmp_path / "out" / "genotypes.tsv")] == ["2"]
+
+
+def test_cases_serve_each_other_as_in_the_single_command(genomes, tmp_path):
+    rows = [(CHILD, genomes / "-{child}.bam", "case"), ("dad", genomes / "dad.bam", "case")]
+    sheet = write_sheet(tmp_path / "sheet.csv", *rows, ("normal", genomes / "normal.bam", "normal"))
+    options = {"cohort": True, "reference": genomes / "ref.fa", "report": False}
+    out = run_in_process(sheet, tmp_path / "out", **options).out
+    seqcna.call([row[1] for row in rows], genomes / "normal.bam", out=tmp_path / "single", **options)
+    assert_same_results(out, tmp_path / "single")
