@@ -11,6 +11,7 @@ from seqcna.model import Genome, Mask, Segment, Segments
 from seqcna.model.evidence import BAF, LOG2
 from seqcna.model.skipped import PackedSkipped
 from seqcna.model.targets import SkippedTarget
+from seqcna.model.tumour import AlleleCopies, Tumour
 from seqcna.output.target_axis import WIDTH
 from seqcna.output.writer import ResultWriter
 from seqcna.pipeline.result import collect, respelled, within
@@ -18,6 +19,8 @@ from seqcna.workflow.index import write_index
 from tests.output.panels import LOST, NOISE, REASON, SKIPPED, panel, target_spans
 from tests.output.test_evidence import stored
 from tests.output.test_report import ODD, blocks, browser, decode  # noqa: F401
+from tests.output.test_tumour_pictures import FITS, GRID
+from tests.output.test_tumour_pictures import lines as drawn_lines
 
 SPANS = target_spans(70)
 
@@ -235,3 +238,15 @@ def test_a_workflows_heat_map_joins_the_jobs_target_by_target(tmp_path, browser)
         assert summary["large"] == [["loss", LOST, LOST + 1], ["loss", 70 + LOST, 71 + LOST]]
     browser.open(tmp_path / "report.html")
     assert "A cell is a target." in browser.texts("#heat .note")[0]
+
+
+def test_a_tumours_copies_lie_under_their_targets(tmp_path):
+    result, cut = with_snps(panel()), int(SPANS[LOST, 0])
+    length = result.genome.lengths["chr1"]
+    rows = AlleleCopies("chr1", 0, cut, 2, 1, 1), AlleleCopies("chr1", cut, length, 3, 2, 1)
+    written(tmp_path, replace(result, tumour=Tumour(FITS, False, rows, GRID)))
+    bars = blocks(tmp_path / "report.html")["sample-0"]["tumour"]["profile"]["bars"]
+    assert [LOST, 70, "major", 2] in [bar[:4] for bar in bars]
+    axis = seqcna.plot(tmp_path, "case", "1:{}-{}".format(*SPANS[LOST] + (1, 0))).axes[-1]
+    start, _, copies = drawn_lines(axis, "major")[-1]
+    assert (start, copies) == (pytest.approx(WIDTH / 2, abs=WIDTH / 42), 2)
