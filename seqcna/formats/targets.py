@@ -20,7 +20,7 @@ from seqcna.support.files import StrPath
 LONGEST_TARGET = 1000  # bases; 99% of coding exons are shorter, and stay whole
 NAME_HEADINGS = ("gene", "genes", "gene_name", "symbol", "name", "names", "exon", "target", "geneid", "id")
 _NO_NAME = frozenset((*MISSING, "-", "+", "*"))
-_ACCESSION = re.compile(r"([NX][MR]_|ENS[A-Z]*[GTE]|CCDS|OTTHUM[GT])\d[\d.]*")
+_ACCESSION = re.compile(r"([NX][MR]_|ENS[A-Z]*[GTE]|CCDS|OTTHUM[GT]|[A-Z]{2}\d{5})\d[\d.]*")
 _GENE_FIELD = re.compile(r"\bGENE_ID=([^;\t\"]+)")  # in the last column of Ion AmpliSeq's designs
 _REGION = re.compile(r'[ \t"]*([^\s"]+):(\d[\d,]*)(?:-(\d[\d,]*))?[ \t",;]*')
 

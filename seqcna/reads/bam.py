@@ -1,7 +1,7 @@
 """BAM files as a stream of records. The index is never used to find reads, so any order works."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -21,6 +21,7 @@ MAX_HEADER = 1 << 28  # bytes
 
 # Inflated bytes, and the offset of each whole record in them. The next batch may overwrite the bytes.
 Records = tuple[np.ndarray, np.ndarray]
+Stream = Generator[Records, None, None]
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def read_header(path: Path) -> Header:
     return make_header(path, text, contigs)
 
 
-def read_records(path: Path, threads: int) -> Iterator[Records]:
+def read_records(path: Path, threads: int) -> Stream:
     found = 0
     with (
         reporting_damage(path),

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Literal
@@ -29,6 +29,7 @@ _ANNOTATION = re.compile(
     r"|rmask|repeats?|segdup|weight|log2|valid|ideal|(chrom|chromosome|chr|start|end|stop)\d?"
 )
 _ROW_NAMES = re.compile(r"(?i)|unnamed: \d+|x|\.\.\.1|row\.?names?|level_0")  # as R and pandas title them
+_POSITION_TITLES = re.compile(r"(?i)#\W*(chr\w*|contig)\W+(chrom)?start\W+(chrom)?end\b")
 _ANY_VALUE = re.compile(r"(?i)|(data)?value|score|signal|mean|v4")
 
 
@@ -45,6 +46,18 @@ class CountColumns:
 
 def sample_of(file: Path) -> str:
     return _EXTENSIONS.sub("", file.name) or file.name
+
+
+def with_commented_titles(table: IntervalTable) -> IntervalTable:
+    """A header behind a `#` passes for a comment if its samples are numbers, or quoted as by deepTools."""
+    preamble = table.table.preamble
+    if table.headings or not preamble or not _POSITION_TITLES.match(preamble[-1]):
+        return table
+    titles = [cell.strip("'") for cell in split(preamble[-1][1:], table.table.delimiter)]
+    if len(titles) != len(table.table.cells):
+        return table
+    headed = replace(table.table, preamble=preamble[:-1], cells=titles)
+    return replace(table, table=headed, headings=[title.lower() for title in titles])
 
 
 def count_columns(table: IntervalTable, sample: str) -> CountColumns:

@@ -10,6 +10,7 @@ from seqcna.model import BIN_SIZE, Counts, InputError, Library, ReadFilters
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.sites import Sites
 from seqcna.reads import orphans, records
+from seqcna.reads.amplicons import without_duplicate_marks
 from seqcna.reads.bam import Records
 from seqcna.reads.evidence import JunctionCollector
 from seqcna.reads.header import Header
@@ -29,7 +30,7 @@ def count_records(
     batches: Iterable[Records],
     filters: ReadFilters,
     sites: Sites | None,
-    is_targeted: bool = False,
+    is_amplicons: bool,
 ) -> Counts:
     lengths = np.array(list(header.genome.lengths.values()), np.int64)
     edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))
@@ -42,7 +43,8 @@ def count_records(
     pileup = Pileup(path, header.genome, sites, filters) if sites else None
     gc_tallies = np.zeros(edges[-1], np.uint32)
     marks = np.zeros(edges[-1], np.uint8)
-    longest, batches = with_longest_fragment(batches)
+    batches = without_duplicate_marks(batches) if is_amplicons else batches
+    longest, batches = with_longest_fragment(batches, is_amplicons)
     for data, offsets in batches:
         unusual = records.count_fragments(
             data,

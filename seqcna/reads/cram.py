@@ -17,7 +17,7 @@ from typing import IO
 
 from seqcna.formats.htslib import index_paths, local_name, open_quietly
 from seqcna.reads import bgzf
-from seqcna.reads.bam import Records, reporting_damage, split_records
+from seqcna.reads.bam import Stream, reporting_damage, split_records
 from seqcna.reads.bgzf import DamageError
 from seqcna.reads.header import Header, make_header
 from seqcna.support.progress import progress
@@ -53,7 +53,7 @@ def read_header(path: Path) -> Header:
     return make_header(path, text, contigs)
 
 
-def read_records(path: Path, threads: int, reference: Path | None = None) -> Iterator[Records]:
+def read_records(path: Path, threads: int, reference: Path | None = None) -> Stream:
     """With bases, if given a `reference` from `decoding_reference`."""
     command = [sys.executable, "-P", "-c", _DECODER, "-u", "--no-PG", "-o", "/dev/stdout"]
     command += ["-@", str(min(threads, bgzf.MAX_THREADS) if threads > 1 else 0)]

@@ -20,6 +20,7 @@ from seqcna.reads.count_columns import (
     matrix_columns,
     sample_of,
     titles_its_sample,
+    with_commented_titles,
 )
 from seqcna.reads.imported_targets import Windows, counts_of_targets
 from seqcna.support.files import StrPath
@@ -47,6 +48,7 @@ def read_imported(path: StrPath) -> list[Counts]:
         return _from_wiggle(file)
     if (table := find_intervals(file)) is None:
         raise InputError(f"{file} holds no windows; make it again")
+    table = with_commented_titles(table)
     sample, declared = sam_header(table.table)
     columns = count_columns(table, sample or sample_of(file))
     windows, names = _read_table(table, columns)

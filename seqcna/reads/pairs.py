@@ -6,17 +6,20 @@ from itertools import chain
 import numpy as np
 
 from seqcna.model.junctions import MIN_SIZE
+from seqcna.reads.amplicons import LEAST_QUALITY, SAMPLED_READS, are_amplicons
 from seqcna.reads.bam import Records
 from seqcna.reads.records import ANY_PAIR, MAX_FRAGMENT, sample_pairs
 
-SAMPLED_READS, LEAST_READS = 50_000, 100
-LEAST_QUALITY = 20  # a sorted file starts in a telomere, where mates are misplaced
+LEAST_READS = 100
 MAX_HELD_BYTES = 1 << 26  # where there are no pairs to wait for
 ROUNDING = 50  # bases, so that the same reads in another order all but always give the same limit
 
 
-def with_longest_fragment(batches: Iterable[Records]) -> tuple[int, Iterator[Records]]:
-    """The longest proper fragment, and all the batches again."""
+def with_longest_fragment(batches: Iterable[Records], is_amplicons: bool) -> tuple[int, Iterator[Records]]:
+    """The longest proper fragment, and all the batches again.
+
+    Each amplicon has its own length, so the first few set no limit for the others.
+    """
     remaining, held, size = iter(batches), [], 0
     lengths, found = np.empty(SAMPLED_READS, np.int64), 0
     for data, offsets in remaining:
@@ -25,7 +28,10 @@ def with_longest_fragment(batches: Iterable[Records]) -> tuple[int, Iterator[Rec
         size += data.size
         if found == lengths.size or size > MAX_HELD_BYTES:
             break
-    return longest_fragment(lengths[:found]), chain(held, remaining)
+    longest = longest_fragment(lengths[:found])
+    if ANY_PAIR < longest < MAX_FRAGMENT and (is_amplicons or are_amplicons(held)):
+        longest = MAX_FRAGMENT
+    return longest, chain(held, remaining)
 
 
 def longest_fragment(lengths: np.ndarray) -> int:

@@ -121,7 +121,7 @@ def cigar_range(data: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _footprint(data: np.ndarray, first: int, last: int) -> tuple[int, int]:
+def footprint(data: np.ndarray, first: int, last: int) -> tuple[int, int]:
     """The span of a CIGAR on the reference, and how far into it the middle aligned base lies."""
     aligned = 0
     for place in range(first, last, 4):
@@ -259,7 +259,7 @@ def count_fragments(
             middle = span // 2
         else:
             first, last = cigar_range(data, at)
-            span, middle = _footprint(data, first, last)
+            span, middle = footprint(data, first, last)
         _tally_bases(data, at, span, gc_tallies, first_bins[contig], first_bins[contig + 1], bin_size)
         middle += position
         mate_position = int32(data, at + MATE_POSITION)

@@ -1,7 +1,9 @@
 """Anything that gives a sample's Counts: BAM, CRAM, stored counts, other tools' tables, or Counts."""
 
+import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,6 +21,8 @@ from seqcna.reads.on_targets import counts_on, require_countable
 from seqcna.reads.stored import read_counts
 from seqcna.support.files import StrPath
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -30,7 +34,7 @@ class Source:
     genome: Genome
     filters: ReadFilters | None
     is_alignment: bool
-    _load: Callable[[ReadFilters, int, Sites | None, bool], Counts] = field(repr=False)
+    _load: Callable[[ReadFilters, int, Sites | None, Targets | None], Counts] = field(repr=False)
     targets: Targets | None = None
 
     def load(
@@ -47,7 +51,7 @@ class Source:
             self.genome.require_same_build(sites.genome, self.label, sites.label)
         if targets is not None:
             require_countable(targets, self.genome, self.targets, self.label)
-        counts = self._load(filters, threads, sites, targets is not None)
+        counts = self._load(filters, threads, sites, targets)
         if sites is not None and not counts.alleles:
             raise InputError(
                 f"{self.label} holds no allele counts; give the BAM or CRAM, "
@@ -110,19 +114,27 @@ def _counted(label: str, path: Path | None, counts: Counts) -> Source:
 
 
 def _alignments(
-    label: str, path: Path, header: Header, read_records: Callable[[int, Sites | None], Iterator[bam.Records]]
+    label: str, path: Path, header: Header, read_records: Callable[[int, Sites | None], bam.Stream]
 ) -> Source:
-    def load(filters: ReadFilters, threads: int, sites: Sites | None, is_targeted: bool) -> Counts:
-        from seqcna.reads.counting import count_records  # numba is slow to import
+    def load(filters: ReadFilters, threads: int, sites: Sites | None, targets: Targets | None) -> Counts:
+        # numba is slow to import
+        from seqcna.reads.amplicons import are_amplicons, target_places
+        from seqcna.reads.counting import count_records
 
-        return count_records(path, header, read_records(threads, sites), filters, sites, is_targeted)
+        is_amplicons = False
+        if targets is not None:
+            with closing(read_records(1, None)) as batches:
+                is_amplicons = are_amplicons(batches, target_places(targets, header.genome))
+        if is_amplicons:
+            logger.info("%s: the reads are amplicons, so any that are marked as duplicates count too", label)
+        return count_records(path, header, read_records(threads, sites), filters, sites, is_amplicons)
 
     return Source(label, path, header.sample, header.genome, None, True, load)
 
 
 def _cram_records(
     path: Path, genome: Genome, reference: StrPath | None, threads: int, sites: Sites | None
-) -> Iterator[bam.Records]:
+) -> bam.Stream:
     if sites is None:
         yield from cram.read_records(path, threads)
         return
