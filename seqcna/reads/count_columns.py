@@ -17,6 +17,9 @@ logger = logging.getLogger(__name__)
 
 Unit = Literal["reads", "depth"]
 ROWS_SEEN = 100  # to tell a column of text from a sample
+LEAST_BESIDE_SUMMARY = 3  # columns; tools that describe one sample add one or two of their own
+_COUNT_TITLES, _DEPTH_TITLES = ("count", "counts", "reads"), ("depth", "mean_depth", "coverage")
+_ONE_BASED = ({"geneid", "length"}, {"seqnames", "width"})  # featureCounts, and Bioconductor's ranges
 _EXTENSIONS = re.compile(
     r"(?i)(\.(gz|bgz|bz2|xz|wig|tsv|csv|txt|bed|bedgraph|bg|bdg|regions|counts|cn[nr]|targetcoverage))+$"
 )
@@ -27,6 +30,7 @@ _ANNOTATION = re.compile(
     r"|(mean|avg)?(mapp?ability|mapp|map|mapq)(score)?|strand|score|pool|exon|gene|entrez(gene)?(id)?|rank"
     r"|thickstart|thickend|itemrgb|blockcount|blocksizes|blockstarts|pctat|num[acgtn]|numoth|seqlen"
     r"|rmask|repeats?|segdup|weight|log2|valid|ideal|(chrom|chromosome|chr|start|end|stop)\d?"
+    r"|(mean|median|average|avg|total|sum|min|max|sd)?(counts?|reads|depth|coverage)|mean|median|total|sum|sd"
 )
 _ROW_NAMES = re.compile(r"(?i)|unnamed: \d+|x|\.\.\.1|row\.?names?|level_0")  # as R and pandas title them
 _POSITION_TITLES = re.compile(r"(?i)#\W*(chr\w*|contig)\W+(chrom)?start\W+(chrom)?end\b")
@@ -70,49 +74,51 @@ def count_columns(table: IntervalTable, sample: str) -> CountColumns:
             return CountColumns({4: sample}, "depth", name=3)  # mosdepth passes on the names of a BED
         raise _no_signal(table)
     _require_coverage(table)
-    if (column := table.column("count", "counts", "reads")) is not None:
+    if (column := table.column(*_COUNT_TITLES)) is not None:
         is_gatk = table.column("contig") is not None and table.column("count") is not None
         return CountColumns({column: sample}, "reads", *_annotation(table), origin=int(is_gatk))
-    if (column := table.column("depth", "mean_depth", "coverage")) is not None:
+    if (column := table.column(*_DEPTH_TITLES)) is not None:
         return CountColumns({column: sample}, "depth", *_annotation(table))
     if table.width == 4 and max(table.position_columns) == 2:
         return CountColumns({3: sample}, "depth")
     return matrix_columns(table)
 
 
-def titles_its_sample(table: IntervalTable, columns: CountColumns) -> bool:
-    """Whether a fourth column that was taken for a bedGraph's has a title that says nothing of the kind."""
-    is_bare = bool(table.headings) and table.width == 4 and columns.unit == "depth"
-    is_depth = table.column("depth", "mean_depth", "coverage") is not None
-    return is_bare and not is_depth and not _ANY_VALUE.fullmatch(table.table.cells[3])
+def is_matrix_of_targets(table: IntervalTable, columns: CountColumns) -> bool:
+    """Whether a table of targets that gave `columns` of one unnamed signal has titles that name samples."""
+    if not table.headings or len(columns.samples) > 1:
+        return False
+    if table.column(*_COUNT_TITLES, *_DEPTH_TITLES) is not None:  # it may sum up the samples beside it
+        return len(_sample_columns(table, _first_rows(table))[0]) >= LEAST_BESIDE_SUMMARY
+    return columns.unit == "depth" and not _ANY_VALUE.fullmatch(table.table.cells[3])
 
 
 def matrix_columns(table: IntervalTable) -> CountColumns:
     """Every column of numbers is a sample's reads, unless its title is that of an annotation."""
-    path, titles, rows = table.table.path, table.table.cells, _first_rows(table)
-    name, gc = _annotation(table)
+    path, rows = table.table.path, _first_rows(table)
     if any(";" in "".join(row[table.position_columns[1] :][:1]) for row in rows):
         raise InputError(f"{path} has a row for each gene; count each exon instead, with featureCounts -f")
-    others = [
-        column
-        for column in range(table.width)
-        if column not in (*table.position_columns, name, gc)
-        and not (column < min(table.position_columns) and _ROW_NAMES.fullmatch(titles[column]))
-    ]
-    samples = [
-        column
-        for column in others
-        if not _ANNOTATION.fullmatch(_bare(titles[column])) and _holds_numbers(rows, column, titles[column])
-    ]
+    samples, unused = _sample_columns(table, rows)
     if not samples:
         raise _no_signal(table)
-    if unused := [titles[column] for column in others if column not in samples and titles[column]]:
+    if unused:
         logger.info("%s: these columns are not samples: %s", path, ", ".join(unused))
-    # featureCounts and Bioconductor's ranges count from 1.
-    is_one_based = any(
-        {*marks} <= {*table.headings} for marks in (("geneid", "length"), ("seqnames", "width"))
-    )
-    return CountColumns(_sample_names(table, samples), "reads", name, gc, int(is_one_based))
+    is_one_based = any(titles <= set(table.headings) for titles in _ONE_BASED)
+    return CountColumns(_sample_names(table, samples), "reads", *_annotation(table), int(is_one_based))
+
+
+def _sample_columns(table: IntervalTable, rows: list[list[str]]) -> tuple[list[int], list[str]]:
+    """The samples' columns, and the titles of those that have no use."""
+    samples, unused = [], []
+    used = (*table.position_columns, *_annotation(table))
+    for column, title in enumerate(table.table.cells[: table.width]):
+        if column in used or (column < min(table.position_columns) and _ROW_NAMES.fullmatch(title)):
+            continue
+        if not _ANNOTATION.fullmatch(_bare(title)) and _holds_numbers(rows, column, title):
+            samples.append(column)
+        elif title:
+            unused.append(title)
+    return samples, unused
 
 
 def _sample_names(table: IntervalTable, columns: list[int]) -> dict[int, str]:
@@ -164,7 +170,7 @@ def _require_coverage(table: IntervalTable) -> None:
             f"{path} holds segments or a pooled reference, and no sample's coverage; "
             "give each sample's .targetcoverage.cnn"
         )
-    if table.column("count", "counts", "reads", "depth", "mean_depth", "coverage") is None:
+    if table.column(*_COUNT_TITLES, *_DEPTH_TITLES) is None:
         raise InputError(
             f"{path} holds log2 ratios, and no column of depth; give the sample's .targetcoverage.cnn or "
             "its BAM, or segment the ratios with seqcna segment"

@@ -17,9 +17,9 @@ from seqcna.model.targets import MAX_TARGETS
 from seqcna.reads.count_columns import (
     CountColumns,
     count_columns,
+    is_matrix_of_targets,
     matrix_columns,
     sample_of,
-    titles_its_sample,
     with_commented_titles,
 )
 from seqcna.reads.imported_targets import Windows, counts_of_targets
@@ -56,7 +56,7 @@ def read_imported(path: StrPath) -> list[Counts]:
     if _is_regular(windows.values()):
         return _grid_counts(file, windows, columns, genome)
     _require_targets(file, windows.values(), sum(rows.start.size for rows in windows.values()), columns)
-    if titles_its_sample(table, columns):
+    if is_matrix_of_targets(table, columns):
         windows, names = _read_table(table, columns := matrix_columns(table))
     return counts_of_targets(file, windows, names, columns, genome)
 

@@ -84,6 +84,11 @@ def test_overlapping_rows_are_joined_at_their_mean_density(read):
     assert_array_equal([first.bins["1"], second.bins["1"]], [[40, 9, 4], [nan, 9, 0]])
 
 
+def test_a_summary_does_not_hide_the_samples_beside_it(read):
+    batch = read("chrom,start,end,mean_depth,a,b,c,Total\n1,100,220,2.5,1,2,3,6\n1,900,1000,1.5,4,5,6,15\n")
+    assert {each.sample: each.bins["1"].tolist() for each in batch} == {"a": [1, 4], "b": [2, 5], "c": [3, 6]}
+
+
 def test_a_matrix_of_windows_gives_grids(read):
     first, second = read("chrom,start,end,a,b\n1,0,500,1,2\n1,500,1000,3,4\n1,1000,1200,5,6\n")
     assert (first.targets, first.bin_size, first.genome) == (None, 500, Genome({"1": 1200}, exact=False))
