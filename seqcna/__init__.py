@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from seqcna.mappability.tracks import read_intervals, read_mask
     from seqcna.model import Counts, Genome, InputError, Mask, Segment, Segments, UsageError
     from seqcna.model.genotypes import Genotypes
-    from seqcna.normalise.depth.pool import Pool, read_pool
+    from seqcna.normalise.depth.pool import Pool
+    from seqcna.normalise.pools import read_pool
     from seqcna.pipeline.arrays import array
     from seqcna.pipeline.calling import call
     from seqcna.pipeline.counting import count
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from seqcna.reads.stored import write_counts
 
 _MODULES = {
-    "normalise.depth.pool": ("Pool", "read_pool"),
+    "normalise.depth.pool": ("Pool",),
+    "normalise.pools": ("read_pool",),
     "mappability.tracks": ("read_intervals", "read_mask"),
     "model": ("Counts", "Genome", "InputError", "Mask", "Segment", "Segments", "UsageError"),
     "pipeline.arrays": ("array",),

@@ -1,4 +1,4 @@
-"""The whole-genome commands."""
+"""The commands for sequenced samples."""
 
 import sys
 from collections.abc import Iterator
@@ -34,6 +34,7 @@ def call(
     normal: options.Normals = None,
     pool: options.Pool = None,
     cohort: options.Cohort = False,
+    targets: options.Targets = None,
     reference: options.Reference = None,
     gc: options.Gc = None,
     mappability: options.Mappability = None,
@@ -62,7 +63,7 @@ def call(
     no_report: options.NoReport = False,
     threads: options.Threads = None,
 ) -> None:
-    """Find gains, losses and allelic imbalance in whole genomes.
+    """Find gains, losses and allelic imbalance in genomes, exomes and gene panels.
 
     \b
     Example: seqcna call case.bam --normal a.bam --reference ref.fa --mappability k100.bw -o out
@@ -75,6 +76,7 @@ def call(
         out=output,
         pool=pool,
         cohort=cohort,
+        targets=targets,
         reference=reference,
         gc=gc,
         mask=mappability,
@@ -130,6 +132,7 @@ def count(
 def pool(
     normals: Annotated[list[Path], Argument(metavar="NORMAL", help="BAM, CRAM or counts.")],
     output: options.OutputFile,
+    targets: options.Targets = None,
     reference: options.Reference = None,
     gc: options.Gc = None,
     mappability: options.Mappability = None,
@@ -150,6 +153,7 @@ def pool(
     pooling.pool(
         normals,
         output,
+        targets=targets,
         reference=reference,
         gc=gc,
         mask=mappability,

@@ -78,14 +78,14 @@ class Bins:
         return self.start_at(boundary)
 
     @cached_property
-    def _middles(self) -> np.ndarray:
+    def middles(self) -> np.ndarray:
         assert self.targets is not None
         return self.targets[:, 0] / 2 + self.targets[:, 1] / 2
 
     def boundary(self, position: float) -> int:
         """The boundary that is nearest to a position."""
         if self.targets is not None:
-            return int(np.searchsorted(self._middles, position))
+            return int(np.searchsorted(self.middles, position))
         return min(max(round((position - self.region.start) / self.size), 0), len(self))
 
     def part(self, first: int, last: int) -> "Bins":

@@ -1,4 +1,4 @@
-"""The loader of whole genomes: alignments and counts, against normals, one family at a time."""
+"""The loader of reads: alignments and counts, against normals, one family at a time."""
 
 import logging
 import os
@@ -14,17 +14,19 @@ from seqcna.model.sites import Sites
 from seqcna.model.tumour import StatedTumours
 from seqcna.normalise.alleles.from_reads import ReadSignals, cohort_from_reads
 from seqcna.normalise.alleles.site_set import SiteSet, stored_sites
-from seqcna.normalise.depth.pool import Pool, read_pool
-from seqcna.normalise.depth.profile import Profile, normalise_depth
+from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.depth.profile import Profile
 from seqcna.normalise.depth.territory import listed
+from seqcna.normalise.pools import read_pool
 from seqcna.normalise.study import Controlled, Study
+from seqcna.normalise.targets.verdict import require_normals
 from seqcna.pipeline.families import Family, Roll, with_pairs
 from seqcna.pipeline.loader import Inputs, open_panel_at
 from seqcna.pipeline.masks import Masks
 from seqcna.pipeline.request import Request, require_no_alleles_needed, require_unrelated
 from seqcna.pipeline.setup import Sample, Setup, prepare
 from seqcna.reads.sites import read_sites
-from seqcna.reads.sources import Source, open_source
+from seqcna.reads.sources import Source, open_source, open_sources
 from seqcna.support.files import StrPath
 
 logger = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class Genomes:
-    """The options of a run that only whole genomes have."""
+    """The options of a run that only alignments and counts have."""
 
     cases: Sequence[Sample]
     pool: Pool | StrPath | None
@@ -40,6 +42,7 @@ class Genomes:
     normals: Sequence[Sample] = ()
     cohort: bool = False
     regions: Sequence[str] = ()
+    targets: StrPath | None = None
     snps: StrPath | None = None
     min_mapping_quality: int | None = None
 
@@ -58,6 +61,7 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
         stated=request.genome,
         masks=genomes.masks,
         regions=genomes.regions,
+        targets=genomes.targets,
         min_mapping_quality=genomes.min_mapping_quality,
         threads=request.threads,
     )
@@ -75,12 +79,17 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
             for name, each in sources.items()
         }
     groups = with_pairs(request.pedigree.families(samples), tumours.pairs)
+    if genomes.cohort and len(cases) + len(normals) < 2:
+        raise UsageError("--cohort needs at least two samples")
     if genomes.cohort and len(groups) == 1 and not normals:
         raise UsageError("--cohort needs unrelated samples, but the cases are one family; leave it out")
+    if setup.territory.targets:
+        _require_target_normals(genomes, request, groups, len(pool.samples if pool else normals), tumours)
     roll = Roll(
         setup=setup,
         request=request,
         sources=sources,
+        groups=groups,
         normals=[] if pool else [each.sample for each in normals],
         stored=pool,
         cohort=genomes.cohort,
@@ -91,7 +100,7 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
     if request.published:
         studies = _against_controls(cases, normals, setup, request, scratch)
     else:
-        studies = _studies(roll.families(groups), setup, sites, request, scratch)
+        studies = _studies(roll, sites)
     return Inputs(
         platform="reads",
         signals=("depth", "alleles") if sites else ("depth",),
@@ -112,12 +121,27 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
     )
 
 
+def _require_target_normals(
+    genomes: Genomes, request: Request, groups: Sequence[Sequence[str]], normals: int, tumours: StatedTumours
+) -> None:
+    """Before counting. A tumour may do with its matched normal."""
+    if request.published:
+        raise UsageError("the published depth method is for whole genomes, not targets; leave out --method")
+    paired = {*tumours.pairs, *tumours.normals}
+    healthy = [sum(name not in tumours.pairs for name in group) for group in groups]
+    others = [
+        sum(healthy) - own for group, own in zip(groups, healthy, strict=True) if not paired.issuperset(group)
+    ]
+    if others:
+        require_normals(normals + genomes.cohort * max(others), UsageError)
+
+
 def _open_samples(
     genomes: Genomes, tumours: StatedTumours
 ) -> tuple[list[Source], list[Source], dict[str, str], StatedTumours]:
     """The cases, the normals, why the other cases have failed, and the tumours among the rest."""
     cases, unreadable = _open_cases(genomes.cases)
-    normals = [open_source(normal) for normal in genomes.normals]
+    normals = [source for normal in genomes.normals for source in open_sources(normal)]
     for name in (each.sample for each in normals if each.sample in tumours.pairs):
         raise UsageError(f"{name} is a tumour by --pairs, and so no normal; give it as a case")
     present = [each.sample for each in (*cases, *normals)]
@@ -142,7 +166,7 @@ def _open_cases(cases: Sequence[Sample]) -> tuple[list[Source], dict[str, str]]:
     sources, unreadable = [], {}
     for case in cases:
         try:
-            sources.append(open_source(case))
+            sources += open_sources(case)
         except InputError as error:
             if isinstance(case, Counts) or not Path(case).is_file():
                 raise
@@ -187,35 +211,32 @@ def _against_controls(
     )
 
 
-def _studies(
-    families: Iterator[Family], setup: Setup, sites: Sites | None, request: Request, scratch: Path
-) -> Iterator[Study]:
+def _studies(roll: Roll, sites: Sites | None) -> Iterator[Study]:
     """The sites and the panel are checked now. A family's scratch files go when the next one comes."""
+    setup, request = roll.setup, roll.request
     kept = setup.kept if request.tumours else setup.kept & setup.territory.wanted  # a fit needs all sites
     site_set = SiteSet.of(sites, setup.territory, kept) if sites else None
     panel = open_panel_at(site_set.markers, request) if site_set else None
 
     def studies() -> Iterator[Study]:
-        for family in families:
-            with TemporaryDirectory(dir=scratch) as folder:
-                yield _study(family, setup, site_set, panel, request, Path(folder))
+        for family in roll.families():
+            with TemporaryDirectory(dir=roll.scratch) as folder:
+                yield _study(family, roll, site_set, panel, Path(folder))
             del family
 
     return studies()
 
 
-def _study(
-    family: Family, setup: Setup, sites: SiteSet | None, panel: Panel | None, request: Request, scratch: Path
-) -> Study:
+def _study(family: Family, roll: Roll, sites: SiteSet | None, panel: Panel | None, scratch: Path) -> Study:
+    setup, request = roll.setup, roll.request
     profiles: dict[str, Profile] = {}
     failures, pairs = dict(family.failures), family.tumours.pairs
 
     def normalise(sample: str, usual_ratio: float = 1.0) -> None:
-        counts, sex = family.counts[sample], request.stated_sex(sample)
+        sex = request.stated_sex(sample)
         if normal := profiles.get(pairs.get(sample, "")):
             sex = sex._replace(matched=normal.copies.karyotype.sex)
-        pool = family.tumour_pools.get(sample, family.pool)
-        profiles[sample] = normalise_depth(counts, setup.territory, pool, sex, request.threads, usual_ratio)
+        profiles[sample] = roll.normalise(family, sample, sex, usual_ratio)
 
     for sample in sorted(family.counts, key=pairs.__contains__):
         try:
@@ -226,7 +247,9 @@ def _study(
     def signals(sample: str) -> ReadSignals:
         assert sites is not None
         depth = profiles[sample]
-        reads[sample] = sites.counts(depth.counts, depth.callable)
+        reads[sample] = sites.counts(
+            depth.counts, depth.on_targets.covered if depth.on_targets else depth.callable
+        )
         if (reads[sample] < 0).all():
             raise InputError(
                 f"{sample} was counted at other SNP sites; count it again with this run's --snps"

@@ -1,4 +1,4 @@
-"""`seqcna call`: whole genomes in, calls out."""
+"""`seqcna call`: genomes, exomes and panels in, calls out."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -29,6 +29,7 @@ def call(
     out: StrPath | None = None,
     pool: Pool | StrPath | None = None,
     cohort: bool = False,
+    targets: StrPath | None = None,
     reference: StrPath | None = None,
     gc: StrPath | None = None,
     mask: Mask | StrPath | None = None,
@@ -56,6 +57,7 @@ def call(
 ) -> Result:
     """Call BAM, CRAM, counts, VCF or SNP pileups, and write the folder `out` if it is given.
 
+    `targets` is the BED or interval list of an exome or a panel. Counts and pools bring their own.
     `mask` is the mappable part of the genome: a Mask, or a bigWig, bedGraph or BED file.
     `gc` is a track of GC content, for counts that have none and no `reference`.
     With `cohort`, the cases of other families join the normals of each case.
@@ -74,6 +76,7 @@ def call(
         cohort=cohort,
         masks=masks,
         regions=regions,
+        targets=targets,
         snps=snps,
         min_mapping_quality=min_mapping_quality,
     )
@@ -82,7 +85,6 @@ def call(
         open_inputs = partial(open_variants, cases, masks, regions)
     else:
         check_normals(
-            len(cases),
             0 if pool is not None and pairs is not None else len(normals),
             pool is not None,
             cohort,
@@ -101,12 +103,13 @@ def call(
                 },
                 "does not apply to the published depth method",
             )
-        require_files(snps, gc)
+        require_files(snps, gc, targets)
         open_inputs = partial(open_alignments, genomes)
     inputs = {
         "cases": list(map(label, cases)),
         "normals": list(map(label, normals)),
         "pool": label(pool),
+        "targets": label(targets),
         "mask": label(mask),
         "gc": label(gc),
         "exclude": list(map(label, exclude)),
@@ -157,6 +160,7 @@ def refuse_depth_options(genomes: Genomes, detectors: Iterable[Detector] = ()) -
         "normal": genomes.normals or None,
         "pool": genomes.pool,
         "cohort": genomes.cohort or None,
+        "targets": genomes.targets,
         "snps": genomes.snps,
         "gc": genomes.masks.gc,
         "min_mapping_quality": genomes.min_mapping_quality,
@@ -168,10 +172,8 @@ def refuse_depth_options(genomes: Genomes, detectors: Iterable[Detector] = ()) -
     )
 
 
-def check_normals(cases: int, normals: int, pool: bool, cohort: bool, published: bool) -> None:
+def check_normals(normals: int, pool: bool, cohort: bool, published: bool) -> None:
     if published and (pool or cohort or not normals):
         raise UsageError("the published method compares with each control in turn; give them with --normal")
     if pool and (normals or cohort):
         raise UsageError("--pool takes the place of --normal and --cohort; give one or the other")
-    if cohort and cases + normals < 2:
-        raise UsageError("--cohort needs at least two samples")

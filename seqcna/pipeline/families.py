@@ -2,23 +2,29 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from seqcna.cohort.relatives import Snps, kin, related_pairs, snps_of_counts
-from seqcna.model import Counts, InputError, Pedigree
+from seqcna.model import Counts, InputError, Pedigree, StatedSex
 from seqcna.model.genotypes import CnvSite
 from seqcna.model.sites import Sites
 from seqcna.model.tumour import StatedTumours
 from seqcna.normalise.depth.at_sites import SiteReader
-from seqcna.normalise.depth.pool import Pool
-from seqcna.normalise.depth.pooling import PoolBuilder
+from seqcna.normalise.depth.pool import GridPool, Pool
+from seqcna.normalise.depth.profile import Profile, normalise_depth
 from seqcna.normalise.depth.sequence import filled_bases
 from seqcna.normalise.depth.territory import listed
 from seqcna.normalise.measurement import Measurement
+from seqcna.normalise.targets.at_sites import TargetDepth, measure_targets
+from seqcna.normalise.targets.layout import Layout
+from seqcna.normalise.targets.pool import TargetPool
+from seqcna.normalise.targets.profile import normalise_targets
+from seqcna.normalise.targets.verdict import LEAST_NORMALS, require_normals
 from seqcna.pipeline.joint import People
-from seqcna.pipeline.pooling import pool_builder
+from seqcna.pipeline.pooling import Builder, pool_builder
 from seqcna.pipeline.request import Request
 from seqcna.pipeline.setup import Setup
 from seqcna.reads.sources import Source
@@ -63,6 +69,7 @@ class Roll:
     setup: Setup
     request: Request
     sources: Mapping[str, Source]  # of cases and normals
+    groups: Sequence[Sequence[str]]  # the families of the cases
     normals: Sequence[str]
     stored: Pool | None
     cohort: bool
@@ -71,6 +78,7 @@ class Roll:
     scratch: Path
     _counts: dict[str, Counts | InputError] = field(default_factory=dict)
     _own_pools: dict[str, Pool | None] = field(default_factory=dict)
+    _target_depths: dict[str, TargetDepth | InputError] = field(default_factory=dict)
     _snps: dict[str, Snps | None] = field(default_factory=dict)
 
     def counts(self, sample: str) -> Counts:
@@ -96,7 +104,27 @@ class Roll:
         return self._pooled(self.normals) if self.normals else self.stored
 
     def _pooled(self, normals: Sequence[str]) -> Pool | None:
-        return pool_builder(self.setup, map(self.counts, normals), len(normals)).pool() if normals else None
+        return self._builder(normals).pool() if normals else None
+
+    def _builder(self, normals: Sequence[str]) -> Builder:
+        return pool_builder(self.setup, map(self.counts, normals), len(normals), self.request.stated_sex)
+
+    def normalise(self, family: Family, sample: str, sex: StatedSex, usual_ratio: float = 1.0) -> Profile:
+        counts, territory = family.counts[sample], self.setup.territory
+        pool = family.tumour_pools.get(sample, family.pool)
+        if not isinstance(territory, Layout):
+            assert pool is None or isinstance(pool, GridPool)
+            return normalise_depth(counts, territory, pool, sex, self.request.threads, usual_ratio)
+        try:
+            if pool is None or sample not in family.tumour_pools:
+                require_normals(len(pool.samples) if pool else 0)
+            assert isinstance(pool, TargetPool)
+            profile = normalise_targets(counts, territory, pool, sex, usual_ratio)
+        except InputError as error:
+            self._target_depths[sample] = error
+            raise
+        self._target_depths[sample] = TargetDepth.of(profile)
+        return profile
 
     def _family(self, members: Iterable[str]) -> Family:
         counts, failures = {}, {}
@@ -112,12 +140,16 @@ class Roll:
         pairs = related_pairs({name: own for name in samples if (own := self.snps(name))})
         return kin(samples, Pedigree(), pairs)
 
-    def families(self, groups: Sequence[Sequence[str]]) -> Iterator[Family]:
-        return self._against_cohort(groups) if self.cohort else self._against_pool(groups)
+    def families(self) -> Iterator[Family]:
+        return self._against_cohort(self.groups) if self.cohort else self._against_pool(self.groups)
 
     def _against_pool(self, groups: Sequence[Sequence[str]]) -> Iterator[Family]:
         pool, territory = self.pool, self.setup.territory
-        if pool is None and sum(not any(map(self.tumours.includes, group)) for group in groups) > 2:
+        if (
+            pool is None
+            and not territory.targets
+            and sum(not any(map(self.tumours.includes, group)) for group in groups) > 2
+        ):
             logger.warning(
                 "no normals were given; if the cases are unrelated, --cohort lets them serve each other"
             )
@@ -156,12 +188,14 @@ class Roll:
                 failures[normal] = str(error)
         counts = {name: own for name, own in family.counts.items() if name not in failures}
         own = {name: pools[normal] for name, normal in pairs.items() if normal in pools}
+        if self.setup.territory.targets and len(family.pool.samples if family.pool else ()) < LEAST_NORMALS:
+            own |= pools  # a normal must then be its own, to give its sex and its alleles
         return replace(family, counts=counts, failures=failures, tumour_pools=own)
 
     def _against_cohort(self, groups: Sequence[Sequence[str]]) -> Iterator[Family]:
         """Relatives share their events, so all of them leave the pool while a family is called."""
-        builder = pool_builder(self.setup, map(self.counts, self.normals), len(self.normals))
-        healthy = (name for group in groups for name in group if name not in self.tumours.pairs)
+        builder = self._builder(self.normals)
+        healthy = (name for group in self.groups for name in group if name not in self.tumours.pairs)
         for sample, counts in self._family(
             name for name in healthy if name not in self.normals
         ).counts.items():
@@ -182,6 +216,9 @@ class Roll:
         pool = None if self.cohort else self.pool
 
         def reader(sites: Sequence[CnvSite]) -> Callable[[str], Measurement]:
+            if self.setup.territory.targets:
+                return partial(_at_targets, self._all_target_depths(), sites)
+            assert pool is None or isinstance(pool, GridPool)
             site_reader = SiteReader(sites, self.setup.territory, pool)
             return lambda sample: site_reader.measure(self.counts(sample), self.request.stated_sex(sample))
 
@@ -189,14 +226,32 @@ class Roll:
             genome=self.setup.territory.genome,
             reader=reader,
             snps=self.snps,
-            normals=self.normals if self.cohort else (),
+            normals=self.normals if self.cohort and not self.setup.territory.targets else (),
             pool=pool,
             own_pools=self._own_pools,
             shows_gaps=self.setup.territory.shows_gaps,
         )
 
+    def _all_target_depths(self) -> Mapping[str, TargetDepth | InputError]:
+        """Those of a run that has called its samples are at hand."""
+        for family in () if self._target_depths else self.families():
+            for sample in family.counts:
+                with suppress(InputError):  # it is kept
+                    self.normalise(family, sample, self.request.stated_sex(sample))
+        return {
+            name: error for name, error in self._counts.items() if isinstance(error, InputError)
+        } | self._target_depths
 
-def _cohort_with(builder: PoolBuilder, without: set[str], normal: str) -> Pool | None:
+
+def _at_targets(
+    depths: Mapping[str, TargetDepth | InputError], sites: Sequence[CnvSite], sample: str
+) -> Measurement:
+    if isinstance(own := depths[sample], InputError):
+        raise own
+    return measure_targets(own, sites)
+
+
+def _cohort_with(builder: Builder, without: set[str], normal: str) -> Pool | None:
     return builder.pool(without=without - {normal})
 
 

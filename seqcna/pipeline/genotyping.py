@@ -38,6 +38,7 @@ def genotype(
     out: StrPath | None = None,
     pool: Pool | StrPath | None = None,
     cohort: bool = False,
+    targets: StrPath | None = None,
     reference: StrPath | None = None,
     gc: StrPath | None = None,
     mask: Mask | StrPath | None = None,
@@ -60,17 +61,26 @@ def genotype(
     cases, normals, exclude, sites = map(listed, (cases, normals, exclude, sites))
     if not sites:
         raise UsageError("give the sites with --sites")
-    require_files(reference, snps, gc)
+    require_files(reference, snps, gc, targets)
     genomes = Genomes(
         cases=cases,
         normals=normals,
         pool=pool,
         cohort=cohort,
         masks=Masks(mask, exclude, gc),
+        targets=targets,
         snps=snps,
         min_mapping_quality=min_mapping_quality,
     )
-    files = {"pool": pool, "mask": mask, "gc": gc, "snps": snps, "markers": markers, "pedigree": pedigree}
+    files = {
+        "pool": pool,
+        "targets": targets,
+        "mask": mask,
+        "gc": gc,
+        "snps": snps,
+        "markers": markers,
+        "pedigree": pedigree,
+    }
     lists = {"cases": cases, "normals": normals, "exclude": exclude}
     request = Request(
         command="genotype",
@@ -91,7 +101,7 @@ def _loader(genomes: Genomes, markers: StrPath | None, build: str | None, sex: s
     cases, masks = genomes.cases, genomes.masks
     are_arrays = markers is not None or (bool(cases) and _is_array(cases[0]))
     if not are_arrays and not are_variants(cases):
-        check_normals(len(cases), len(genomes.normals), genomes.pool is not None, genomes.cohort, False)
+        check_normals(len(genomes.normals), genomes.pool is not None, genomes.cohort, False)
         return partial(open_alignments, genomes)
     refuse_depth_options(genomes)
     paths = [case for case in cases if not isinstance(case, Counts)]

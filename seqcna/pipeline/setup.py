@@ -1,4 +1,4 @@
-"""Opening the inputs of a whole-genome run, and checking that they belong together before any counting."""
+"""Opening the inputs of a run on reads, and checking that they belong together before any counting."""
 
 import hashlib
 import logging
@@ -15,7 +15,7 @@ from seqcna.mappability.gc_track import read_gc_track
 from seqcna.model import BIN_SIZE, Counts, Genome, InputError, Mask, ReadFilters, canonical
 from seqcna.model.genome import StatedGenome
 from seqcna.model.sites import Sites
-from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.depth.pool import GridPool, Pool
 from seqcna.normalise.depth.territory import Annotations, Territory, build_territory, is_large
 from seqcna.pipeline.genome import described
 from seqcna.pipeline.masks import Masks, reference_genome
@@ -43,14 +43,14 @@ class Setup:
 
     @property
     def is_unmasked(self) -> bool:
-        """Whether nothing marks the repeats. Alignments show their own."""
-        return not (self.territory.has_track or self.has_filters)
+        """Whether nothing marks the repeats. Alignments show their own, and on targets the normals do."""
+        return not (self.territory.has_track or self.has_filters or self.territory.targets)
 
     def load(self, source: Source, sites: Sites | None = None) -> Counts:
         """Count a sample, and refuse one whose counts are those of another."""
         if source.is_alignment:
             logger.info("counting %s", source.label)
-        counts = source.load(self.filters, self.threads, sites)
+        counts = source.load(self.filters, self.threads, sites, self.territory.targets)
         stretches = (values for _, values in self.territory.counted(counts))
         telling = next((values for values in stretches if np.count_nonzero(np.diff(values)) > 20), None)
         if telling is not None:  # two libraries can agree by chance where they have next to no reads
@@ -97,19 +97,22 @@ def prepare(
     stated: StatedGenome,
     masks: Masks,
     regions: Sequence[str] = (),
+    targets: StrPath | None = None,
     min_mapping_quality: int | None,
     threads: int,
 ) -> Setup:
     """Check that the inputs fit together, and lay out the bins. The first source spells the contigs."""
     require_distinct(sources, pool, pooled)
     filters, has_filters = _filters(sources, pool, min_mapping_quality)
-    bin_size = _bin_size(sources, pool, filters)
+    grid = pool if isinstance(pool, GridPool) else None
+    is_targeted = targets is not None or pool is not grid or any(source.targets for source in sources)
+    bin_size = BIN_SIZE if is_targeted else _bin_size(sources, grid, filters)
     genomes = [(source.label, source.genome) for source in sources] + (
         [("the pool", pool.genome)] if pool else []
     )
     _require_one_build(genomes)
     genomes += masks.track.sources if masks.track else ()
-    gc = pool.by_contig("gc") if pool else None
+    gc = grid.by_contig("gc") if grid else None
     gc_source = "the pool" if gc else reference or ""
     if reference is not None and gc is None:
         fasta, percentages = read_gc(reference, bin_size)
@@ -130,10 +133,15 @@ def prepare(
     masks.require_fit(genome, sources[0].label)
     track_file = "" if isinstance(masks.mappability, Mask) else os.fspath(masks.mappability or "")
     masks = masks.named_as(genome)
-    mappable = pool.by_contig("mappable") if pool else None
+    mappable = grid.by_contig("mappable") if grid else None
     gc = gc and genome.matched(gc)
-    known = Annotations(masks.track, masks.excluded, gc, mappable and genome.matched(mappable), track_file)
     wanted = [genome.region(text) for text in regions]
+    if is_targeted:
+        from seqcna.pipeline.targets import open_layout
+
+        layout = open_layout(sources, pool, targets, genome, masks, wanted, gc)
+        return Setup(layout, masks.kept, filters, has_filters, threads)
+    known = Annotations(masks.track, masks.excluded, gc, mappable and genome.matched(mappable), track_file)
     territory = build_territory(genome, bin_size, wanted, known)
     holding: dict[StrPath, Collection[str]] = {}
     if reference is not None:
@@ -190,7 +198,7 @@ def _filters(sources: Sequence[Source], pool: Pool | None, quality: int | None) 
     return filters, bool(stored) or counting
 
 
-def _bin_size(sources: Sequence[Source], pool: Pool | None, filters: ReadFilters) -> int:
+def _bin_size(sources: Sequence[Source], pool: GridPool | None, filters: ReadFilters) -> int:
     sizes = {
         BIN_SIZE if source.is_alignment else source.load(filters, 1).bin_size: source.label
         for source in sources

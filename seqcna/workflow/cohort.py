@@ -17,8 +17,9 @@ from seqcna.formats.cnv_sites import read_cnv_sites
 from seqcna.formats.fasta import base_lookup
 from seqcna.model import Genome, InputError, Region
 from seqcna.model.genotypes import CnvSite
-from seqcna.normalise.depth.pool import Pool, read_pool
+from seqcna.normalise.depth.pool import Pool
 from seqcna.normalise.measurement import Measurement
+from seqcna.normalise.pools import read_pool
 from seqcna.output.cohort import write_cohort
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder
 from seqcna.output.tables import cell

@@ -173,7 +173,7 @@ def test_scores_are_centred_on_the_reads_that_they_describe(k):
     case = replace(person("case"), bins={"chr1": rng.poisson(100 * (1 - lost))})
     track = ~Mask.from_arrays("chr1", starts - k // 2, starts + 150 - k // 2)
     territory = build_territory(GENOME, 100, [], Annotations(track))
-    assert _score_shift(read_coverage(case, territory, False, 400), 4) == k / 200
+    assert _score_shift(read_coverage(case, territory, 400), 4) == k / 200
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.model import Depth, Segment
+from seqcna.model import Bins, Depth, Segment
 from seqcna.model.depth import log2_ratio
 from seqcna.stats.depth.events import Candidate, is_unread, level_around
 from seqcna.stats.depth.median_filter import adjusted_ratio
@@ -80,7 +80,11 @@ def describe(findings: Findings, setting: Setting) -> Iterator[Segment]:
                 error=event.error * scale,
             )
             row = _row(scaled, findings.depth, setting)
-            yield _median_filtered(row, event, flat, others, setting)
+            yield (
+                row
+                if flat.bins.on_target is not None
+                else _median_filtered(row, event, flat, others, setting)
+            )
 
 
 def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
@@ -89,11 +93,9 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
     normal = int(np.median(normal_copies[usable] if usable.any() else normal_copies))
     sds = LONG_MOSAIC_Z if event.width * depth.bins.size > RARE_LENGTH else MOSAIC_Z
     copies, fraction = _state(event, normal, sds)
-    first = [depth.bins.start_at(boundary) for boundary in event.first[:3]]
-    last = [depth.bins.end_at(boundary) for boundary in event.last[:3]]
-    start = first[1] if event.first.low == 0 and first[0] - first[1] <= EDGE_REACH else first[0]
-    end = last[2] if event.last.high == len(depth) and last[2] - last[0] <= EDGE_REACH else last[0]
-    half = depth.bins.size // 2
+    start, end, *intervals = (_on_grid if depth.bins.on_target is None else _between_targets)(
+        event, depth.bins
+    )
     row = Segment(
         setting.sample,
         depth.region.chrom,
@@ -107,10 +109,10 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
         quality=quality_of_odds(event.log_odds),
         detector=DETECTOR,
         normal_copies=normal,
-        start_low=max(first[1] - half, depth.region.start),
-        start_high=first[2] + half,
-        end_low=last[1] - half,
-        end_high=min(last[2] + half, depth.region.end),
+        start_low=intervals[0],
+        start_high=intervals[1],
+        end_low=intervals[2],
+        end_high=intervals[3],
     )
     if junction := event.junction:
         ends = {
@@ -126,6 +128,35 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
             junction_reads=junction.fragments,
         )
     return replace(row, filter=_failed_filter(row, event, setting))
+
+
+def _on_grid(event: Candidate, bins: Bins) -> tuple[int, ...]:
+    """The start and the end, then the lower and upper limit of each."""
+    first = [bins.start_at(boundary) for boundary in event.first[:3]]
+    last = [bins.end_at(boundary) for boundary in event.last[:3]]
+    start = first[1] if event.first.low == 0 and first[0] - first[1] <= EDGE_REACH else first[0]
+    end = last[2] if event.last.high == len(bins) and last[2] - last[0] <= EDGE_REACH else last[0]
+    half = bins.size // 2
+    low, high = max(first[1] - half, bins.region.start), min(last[2] + half, bins.region.end)
+    return start, end, low, first[2] + half, last[1] - half, high
+
+
+def _between_targets(event: Candidate, bins: Bins) -> tuple[int, ...]:
+    """A call ends with its outer bins. Its breakpoints lie between those and their neighbours."""
+    first, last = event.first, event.last
+
+    def after(boundary: int) -> int:
+        return int(bins.ends[boundary - 1]) if boundary else bins.region.start
+
+    start, end = bins.start_at(first.best), after(last.best)
+    return (
+        start,
+        end,
+        after(first.low),
+        min(bins.start_at(first.high), end),
+        max(after(last.low), start),
+        bins.start_at(last.high),
+    )
 
 
 def _state(event: Candidate, normal: int, sds: float) -> tuple[float, float]:

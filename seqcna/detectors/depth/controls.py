@@ -42,13 +42,13 @@ class _Outcome:
 
 def detect(setup: Controlled, threads: int) -> Detection:
     counts, controls, territory, sex = setup.counts, setup.controls, setup.territory, setup.sex
-    case = read_coverage(counts, territory, has_normals=True)
+    case = read_coverage(counts, territory)
     copies, control_copies = _copies(case, setup, sex), []
     coarse_size = -(-COARSE_SIZE // territory.bin_size) * territory.bin_size
     outcomes: dict[Region, list[_Outcome]] = {}
     normals = {part.stretch.region: np.zeros_like(part.observed) for part in case}
     for control in controls:
-        others = read_coverage(control, territory, has_normals=True)
+        others = read_coverage(control, territory)
         control_copies.append(_copies(others, setup, StatedSex()))
         _add_control(normals, others, control_copies[-1].level * len(controls))
         everywhere = _comparisons(counts.sample, case, others, coarse_size)

@@ -8,6 +8,7 @@ import numpy as np
 
 from seqcna.detectors.depth.calls import DETECTOR, LEAST_RATIO, DepthParameters, Setting, describe
 from seqcna.model import (
+    Depth,
     Detection,
     Mask,
     Segment,
@@ -15,6 +16,8 @@ from seqcna.model import (
     Survey,
 )
 from seqcna.model.depth import log2_ratio
+from seqcna.model.results import Qc
+from seqcna.model.targets import Targets
 from seqcna.normalise.depth.pool import Site
 from seqcna.normalise.depth.profile import Profile
 from seqcna.stats.depth.known_sites import at_known_sites
@@ -23,23 +26,27 @@ from seqcna.stats.depth.search import Findings
 from seqcna.stats.partition import partition
 
 PARAMETERS = DepthParameters()
+# An exon's call gets confirmed by another assay, so it need only be likelier than not. Introns are no gap.
+TARGET_PARAMETERS = DepthParameters(min_probability=0.5, min_callable=0)
+MOST_NAMED = 100  # targets; a spreadsheet's cell holds 32,767 characters
 LEAST_CARRIERS = 2  # among the normals; one could be a mosaic itself
 
 
 def detect(profile: Profile) -> Detection:
     """Turn the profile's candidates into calls."""
-    pool, sample = profile.pool, profile.counts.sample
+    pool, sample, on_targets = profile.pool, profile.counts.sample, profile.on_targets
+    parameters = TARGET_PARAMETERS if on_targets else PARAMETERS
     large_change = (
         PARAMETERS.min_large_change if profile.has_gc or pool else PARAMETERS.min_large_change_uncorrected
     )
     min_length = PARAMETERS.min_fragment_lengths * profile.fragment_length
-    if pool and profile.has_gc and not profile.counts.junctions:
+    if on_targets or (pool and profile.has_gc and not profile.counts.junctions):
         min_length = 0  # the bias is known, and junction reads cannot be had
     rows = list(_untold(profile))
     segments: list[Segment] = []
     for stretch, found in zip(profile.stretches, profile.findings, strict=True):
         sites, people = (pool.sites(stretch.region), len(pool.samples)) if pool else ([], 0)
-        if sites:
+        if sites and not on_targets:  # the search of targets has weighed them
             chances = (
                 (site.start, site.end, site.losses / (people + 1), site.gains / (people + 1))
                 for site in sites
@@ -49,20 +56,42 @@ def detect(profile: Profile) -> Detection:
         setting = Setting(
             sample,
             profile.copies.normal(found.depth.bins),
-            PARAMETERS,
+            parameters,
             large_change,
             min_length,
             is_y,
-            bool(profile.counts.ambiguous),
+            bool(profile.counts.ambiguous or on_targets),
         )
         own = [
             _unless_unread(row, profile.unread) for row in _at_sites(describe(found, setting), sites, people)
         ]
+        if on_targets:
+            own = [_with_targets(row, found.depth, on_targets.targets) for row in own]
         rows += own
         segments += _segments(found, own, setting)
-    limit = detection_limit(profile.noise, profile.bin_size, PARAMETERS.min_probability)
-    survey = Survey(Segments(segments), profile.log2, profile.callable, profile.evidence)
-    return Detection(Segments(rows), {"detection_limit": limit}, survey=survey)
+    skipped = on_targets.skipped if on_targets else None
+    survey = Survey(Segments(segments), profile.log2, profile.callable, profile.evidence, skipped)
+    return Detection(Segments(rows), _limits(profile, parameters.min_probability), survey=survey)
+
+
+def _limits(profile: Profile, probability: float) -> Qc:
+    if profile.on_targets is None:
+        return {"detection_limit": detection_limit(profile.noise, profile.bin_size, probability)}
+    is_seen = profile.on_targets.single_log_odds >= math.log(probability / (1 - probability))
+    return {"single_target_share": float(is_seen.mean())}
+
+
+def _with_targets(row: Segment, depth: Depth, targets: Targets) -> Segment:
+    """Count and name the targets that a row touches, callable or not."""
+    first = int(np.searchsorted(depth.bins.ends, row.start, "right"))
+    bins = first + np.flatnonzero(
+        targets.is_target[row.chrom][first : np.searchsorted(depth.bins.starts, row.end)]
+    )
+    names = targets.names[row.chrom]
+    named = list(dict.fromkeys(filter(None, (names[index] for index in bins.tolist()))))
+    if len(named) > MOST_NAMED:
+        named = [named[0], "...", named[-1]]
+    return replace(row, n_markers=bins.size, targets=",".join(named))
 
 
 def _unless_unread(row: Segment, unread: Mask) -> Segment:
@@ -131,7 +160,7 @@ def _segments(found: Findings, rows: list[Segment], setting: Setting) -> Iterato
             setting.sample,
             depth.region.chrom,
             max(depth.bins.start_at(usable[0]), start),
-            min(depth.bins.end_at(usable[-1] + 1), end),
+            min(int(depth.bins.ends[usable[-1]]), end),
             "neutral",
             log2=float(log2_ratio(*depth.sums(first, last))),
             n_markers=usable.size,

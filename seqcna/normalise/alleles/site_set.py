@@ -79,9 +79,7 @@ def _unmasked(sites: Sites, territory: Territory, kept: Mask) -> Iterator[tuple[
         positions, keep = rows[:, POSITION], np.zeros(len(rows), bool)
         for stretch in (each for each in territory.stretches if each.region.chrom == chrom):
             inside = slice(*np.searchsorted(positions, stretch.region[1:]))
-            keep[inside] = (
-                stretch.mappable[(positions[inside] - stretch.region.start) // stretch.bins.size] > 0
-            )
+            keep[inside] = territory.has_reads_at(stretch, positions[inside])
         if (keep := keep & within(kept, chrom, positions)).any():
             yield chrom, rows[keep]
 

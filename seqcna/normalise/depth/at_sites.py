@@ -17,7 +17,7 @@ from seqcna.normalise.depth.baseline import Baseline, Expectation, fit_baseline
 from seqcna.normalise.depth.excerpt import FLANK_BASES, excerpt
 from seqcna.normalise.depth.patterns import BLOCK_BASES
 from seqcna.normalise.depth.polymorphisms import density
-from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.depth.pool import GridPool
 from seqcna.normalise.depth.territory import Territory
 from seqcna.normalise.measurement import Measurement, by_contig
 from seqcna.stats.depth import repeats
@@ -36,7 +36,7 @@ LOOSE_END, LOOSEST_END = 0.1, 1000  # of its length, and bases: how far a juncti
 class SiteReader:
     """Measures one sample after another at the same sites."""
 
-    def __init__(self, sites: Sequence[CnvSite], territory: Territory, pool: Pool | None) -> None:
+    def __init__(self, sites: Sequence[CnvSite], territory: Territory, pool: GridPool | None) -> None:
         self._count, self._sites, self._pool = len(sites), by_contig(sites, territory.genome), pool
         self._block = pool.block if pool else -(-BLOCK_BASES // territory.bin_size)
         self._whole = territory

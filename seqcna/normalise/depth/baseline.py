@@ -14,7 +14,7 @@ from seqcna.normalise.depth.bias import fit_bias
 from seqcna.normalise.depth.copies import Copies, infer_copies
 from seqcna.normalise.depth.coverage import Coverage, dispersion, read_coverage
 from seqcna.normalise.depth.polymorphisms import LEAST_FILLED
-from seqcna.normalise.depth.pool import Pool, Site
+from seqcna.normalise.depth.pool import GridPool, Site
 from seqcna.normalise.depth.territory import Stretch, Territory, is_coarse
 from seqcna.stats.depth.junctions import Junction, cluster_junctions
 from seqcna.support.numeric import quotient
@@ -75,23 +75,20 @@ class _Draft:
 def fit_baseline(
     counts: Counts,
     territory: Territory,
-    pool: Pool | None,
+    pool: GridPool | None,
     sex: StatedSex,
     is_normal: bool = False,
     usual_ratio: float = 1.0,
 ) -> Baseline:
     """Expected = level x normal copies / 2 x pool effect x GC curve x mappability curve x patterns."""
-    length = counts.library.fragment_length if counts.library else 0
-    length = min(length or DEFAULT_FRAGMENT_LENGTH, MAX_FRAGMENT_LENGTH)
+    length = fragment_length_of(counts)
     # A fragment is placed by either end, and its own ambiguity shows where it was not.
-    covered = read_coverage(
-        counts, territory, is_normal or pool is not None, length if counts.ambiguous else 0
-    )
+    covered = read_coverage(counts, territory, length if counts.ambiguous else 0)
     coverages = [_with_gc(part, counts, pool) for part in covered]
     del covered
     without_gc = {part.stretch.region for part in coverages if part.stretch.gc is None}
     coverages = _with_usual_gc(coverages)
-    junctions = cache(partial(_junctions, counts, length))
+    junctions = cache(partial(junctions_of, counts, length))
     known = None
     if not (territory.shows_gaps or is_normal):
         known = territory.filled | _spanned(
@@ -143,7 +140,7 @@ def _is_lost_y(part: Coverage, coverages: Sequence[Coverage]) -> bool:
     return bool(part.observed.mean() <= LOST_Y * longest.observed.mean())
 
 
-def _with_gc(part: Coverage, counts: Counts, pool: Pool | None) -> Coverage:
+def _with_gc(part: Coverage, counts: Counts, pool: GridPool | None) -> Coverage:
     """The finest GC content at hand: the reference's, the reads', a normal's reads', or a coarse track's."""
     stretch = part.stretch
     if stretch.gc is not None and not is_coarse(stretch.gc):
@@ -168,7 +165,12 @@ def _with_usual_gc(coverages: list[Coverage]) -> list[Coverage]:
     ]
 
 
-def _junctions(counts: Counts, fragment_length: int, chrom: str) -> list[Junction]:
+def fragment_length_of(counts: Counts) -> int:
+    length = counts.library.fragment_length if counts.library else 0
+    return min(length or DEFAULT_FRAGMENT_LENGTH, MAX_FRAGMENT_LENGTH)
+
+
+def junctions_of(counts: Counts, fragment_length: int, chrom: str) -> list[Junction]:
     rows = counts.junctions.get(counts.genome.find(chrom) or "")
     return [] if rows is None else cluster_junctions(rows, fragment_length)
 
@@ -185,7 +187,7 @@ def _spanned(junctions: Mapping[str, list[Junction]]) -> Mask:
 def _draft(
     part: Coverage,
     counts: Counts,
-    pool: Pool | None,
+    pool: GridPool | None,
     known: Mask | None,
     is_normal: bool,
 ) -> _Draft:
@@ -207,7 +209,7 @@ def _draft(
     return _Draft(part, effect, ambiguous, masked, shape, is_typical)
 
 
-def _untold(pool: Pool, stretch: Stretch) -> list[tuple[Site, slice]]:
+def _untold(pool: GridPool, stretch: Stretch) -> list[tuple[Site, slice]]:
     """The sites where the pool cannot tell copies, with their bins."""
     boundary = stretch.bins.boundary
     return [
@@ -217,7 +219,7 @@ def _untold(pool: Pool, stretch: Stretch) -> list[tuple[Site, slice]]:
     ]
 
 
-def _follow_patterns(drafts: Sequence[_Draft], pool: Pool) -> None:
+def _follow_patterns(drafts: Sequence[_Draft], pool: GridPool) -> None:
     """Multiply each shape by as much of each of the pool's patterns as the sample has."""
     drafts = [each for each in drafts if each.effect is not None]
     sums, rows = [], []
@@ -241,7 +243,7 @@ def _follow_patterns(drafts: Sequence[_Draft], pool: Pool) -> None:
         each.shape *= each.part.stretch.per_bin(np.exp(logs), pool.block)
 
 
-def _finished(draft: _Draft, variance: np.ndarray, pool: Pool | None) -> Expectation:
+def _finished(draft: _Draft, variance: np.ndarray, pool: GridPool | None) -> Expectation:
     """By now the draft's shape is in fragments."""
     part, expected, stretch = draft.part, draft.shape, draft.part.stretch
     if draft.ambiguous is not None:

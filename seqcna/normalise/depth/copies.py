@@ -39,7 +39,7 @@ class Copies:
         chrom, sex = bins.region.chrom, self.sex_on(bins.region.chrom)
         if self.genome.key(chrom) not in self.genome.ploidy.rules:
             return np.full(len(bins), self.genome.ploidy.autosomes, np.uint8)
-        firsts, lasts = bins.starts, bins.starts + bins.size - 1
+        firsts, lasts = bins.starts, bins.ends - 1
         copies = normal_copies(self.genome, sex, chrom, firsts)
         copies *= copies == normal_copies(self.genome, sex, chrom, lasts)
         if self.genome.role(chrom) == "Y" or self.splits_shared:  # otherwise, their reads are all on X

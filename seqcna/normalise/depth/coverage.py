@@ -35,16 +35,14 @@ class Coverage:
         return self.stretch.role
 
 
-def read_coverage(
-    counts: Counts, territory: Territory, has_normals: bool, bridged: int = 0
-) -> list[Coverage]:
+def read_coverage(counts: Counts, territory: Territory, bridged: int = 0) -> list[Coverage]:
     """The stretches that were sequenced. Y stays even if empty, since that tells the sex.
 
     Repeats of up to `bridged` bases are usable too.
     """
-    coverages, targeted = _read(counts, territory, has_normals, bridged, None)
+    coverages, targeted = _read(counts, territory, bridged, None)
     if targeted and territory.regions:
-        coverages, targeted = _read(counts, territory, has_normals, bridged, _cut_out(coverages))
+        coverages, targeted = _read(counts, territory, bridged, _cut_out(coverages))
     if counts.unit != "fragments":
         _scale_to_fragments(coverages)
     if (total := sum(float(part.observed.sum()) for part in coverages)) < MIN_FRAGMENTS:
@@ -55,8 +53,7 @@ def read_coverage(
     if targeted:
         raise InputError(
             f"the reads of {counts.sample} cover only scattered places, as in an exome, a panel or a cut-out "
-            "file, and this method is for whole genomes; name the covered part with --region, or give "
-            "normals made the same way and the targets' BED as --mappability"
+            "file; give the kit's BED with --targets, or name the covered part with --region"
         )
     coverages = _sequenced(coverages, counts.sample)
     if not any((part.usable & territory.wanted_bins(part.stretch)).any() for part in coverages):
@@ -67,7 +64,6 @@ def read_coverage(
 def _read(
     counts: Counts,
     territory: Territory,
-    has_normals: bool,
     bridged: int,
     covered: Mapping[Region, np.ndarray] | None,
 ) -> tuple[list[Coverage], bool]:
@@ -78,8 +74,7 @@ def _read(
             continue
         present = bins.is_read if covered is None else bins.is_read & covered.get(stretch.region, False)
         usable = present & stretch.reachable(bridged)
-        # Normals make a mask of targets sound. Without them, the masked part must be even too.
-        judged = values[usable if has_normals else present]
+        judged = values[present]
         targeted += float(judged.sum()) * (1 if _is_uneven(judged) else -1)
         if is_large(territory.genome, stretch.region.chrom):
             _require_whole_annotations(territory, stretch, values, counts.filters is not None)

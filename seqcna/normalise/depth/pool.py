@@ -1,5 +1,6 @@
 """A pool of normals: what two copies look like in each bin, in memory or on disk."""
 
+from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -15,7 +16,7 @@ from seqcna.normalise.depth.territory import Stretch
 from seqcna.support.files import StrPath
 from seqcna.support.numeric import runs
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # adds pools on targets
 Column = Literal["effect", "variance", "mappable", "gc", "read_gc"]
 
 
@@ -34,8 +35,47 @@ class Site(NamedTuple):
     is_empty: bool
 
 
+class Pool(ABC):
+    """A pool of either kind, for genomes or for targets."""
+
+    samples: tuple[str, ...]
+    genome: Genome
+    filters: ReadFilters | None
+
+    @abstractmethod
+    def covers(self, region: Region) -> bool:
+        """Whether the pool has the region's contig."""
+
+    @abstractmethod
+    def sites(self, region: Region) -> list[Site]:
+        """The sites that touch a region, in order."""
+
+    @abstractmethod
+    def write(self, path: StrPath) -> None:
+        """Store the pool, for `read_pool`."""
+
+    def types_at(self, region: Region) -> set[str]:
+        """Of loss and gain, those that any normal has over at least half of a region."""
+        return {kind for kind in ("loss", "gain") if self.carriers(region, kind)}
+
+    def carriers(self, region: Region, kind: str) -> int:
+        """The normals that have a loss, or a gain, over at least half of a region."""
+        overlaps = sorted(
+            (
+                site.losses if kind == "loss" else site.gains,
+                min(site.end, region.end) - max(site.start, region.start),
+            )
+            for site in self.sites(region)
+        )
+        covered = 0
+        for people, bases in reversed(overlaps):
+            if 2 * (covered := covered + bases) >= region.end - region.start:
+                return people
+        return 0
+
+
 @dataclass(frozen=True, eq=False)
-class Pool:
+class GridPool(Pool):
     """`arrays` are named `<index of the region>/<column>`. These have a value per bin:
 
     effect: depth of two copies relative to what GC and mappability predict; 0 where reads are too few
@@ -99,32 +139,12 @@ class Pool:
         return None if values is None else values.astype(np.float32)
 
     def sites(self, region: Region) -> list[Site]:
-        """The sites that touch a region, in order."""
         if (index := self._index(region)) is None:
             return []
         if index not in self._sites:
             self._sites[index] = self.arrays[f"{index}/sites"]
         rows, (_, start, end) = self._sites[index], region
         return [Site(*row) for row in rows[(rows[:, 0] < end) & (rows[:, 1] > start)].tolist()]
-
-    def types_at(self, region: Region) -> set[str]:
-        """Of loss and gain, those that any normal has over at least half of a region."""
-        return {kind for kind in ("loss", "gain") if self.carriers(region, kind)}
-
-    def carriers(self, region: Region, kind: str) -> int:
-        """The normals that have a loss, or a gain, over at least half of a region."""
-        overlaps = sorted(
-            (
-                site.losses if kind == "loss" else site.gains,
-                min(site.end, region.end) - max(site.start, region.start),
-            )
-            for site in self.sites(region)
-        )
-        covered = 0
-        for people, bases in reversed(overlaps):
-            if 2 * (covered := covered + bases) >= region.end - region.start:
-                return people
-        return 0
 
     def by_contig(self, column: Column) -> dict[str, np.ndarray] | None:
         """An annotation, if the pool has it."""
@@ -146,15 +166,14 @@ class Pool:
         write_archive(path, "pool", FORMAT_VERSION, metadata, self.arrays.items())
 
 
-def read_pool(path: StrPath) -> Pool:
-    """Open a stored pool. Its arrays are read when needed."""
-    archive = Archive(path, "pool", FORMAT_VERSION)
+def stored_pool(archive: Archive) -> GridPool:
+    """Its arrays are read when needed."""
     stored, regions = archive.metadata, tuple(Region(*region) for region in archive.metadata["regions"])
     arrays: Mapping[str, np.ndarray] = archive
     if archive.version == 1:
         sites = {f"{index}/sites": _sites_of_version_1(archive, index) for index in range(len(regions))}
         arrays = ChainMap(sites, archive)  # type: ignore[arg-type]
-    return Pool(
+    return GridPool(
         tuple(stored["samples"]),
         Genome(stored["lengths"], stored["exact_lengths"]),
         stored["bin_size"],

@@ -17,7 +17,7 @@ from seqcna.normalise.depth import patterns, polymorphisms, verdict
 from seqcna.normalise.depth.baseline import Baseline, fit_baseline
 from seqcna.normalise.depth.normals import Normal
 from seqcna.normalise.depth.polymorphisms import Readings, Sighting, Verdicts
-from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.depth.pool import GridPool
 from seqcna.normalise.depth.sequence import filled_bases
 from seqcna.normalise.depth.spread import Logs, Spread
 from seqcna.normalise.depth.tally import MAX_STORED, Tally
@@ -50,8 +50,6 @@ class _Member:
 
 
 class PoolBuilder:
-    """Takes all normals with `add`. Then `pool` gives them as a pool, without any that are named."""
-
     def __init__(self, territory: Territory, filters: ReadFilters | None, threads: int) -> None:
         self._territory, self._filters, self._threads = territory, filters, threads
         self._stretches = {stretch.region: stretch for stretch in territory.stretches}
@@ -192,7 +190,7 @@ class PoolBuilder:
             self._spread.add_donor(sample, logs, sums)
         (self._summed.add if sign > 0 else self._summed.remove)(sample)
 
-    def pool(self, without: Collection[str] = (), annotated: bool = False) -> Pool | None:
+    def pool(self, without: Collection[str] = (), annotated: bool = False) -> GridPool | None:
         """An `annotated` pool carries the GC content and the mask. A pool of everyone uses the builder up.
 
         Those in `without` still help to find the sites, their levels and the places in doubt. Flawed normals
@@ -239,7 +237,9 @@ class PoolBuilder:
                 own["mappable"] = stretch.mappable
             regions.append(region)
             arrays |= {f"{index}/{name}": values for name, values in own.items()}
-        return Pool(samples, self._territory.genome, size, self._filters, tuple(regions), arrays, self._block)
+        return GridPool(
+            samples, self._territory.genome, size, self._filters, tuple(regions), arrays, self._block
+        )
 
     def _site_rows(self, stretch: Stretch, table: np.ndarray) -> np.ndarray:
         """The fields of each `Site` that has carriers or is not told. A wild span replaces those in it."""

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcna.model import Counts, Depth, Evidence, InputError, Markers, Mask, Region, StatedSex, Track
+from seqcna.model import Bins, Counts, Depth, Evidence, InputError, Markers, Mask, Region, StatedSex, Track
 from seqcna.model.depth import log2_ratio
 from seqcna.model.results import Qc
+from seqcna.model.targets import SkippedTarget, Targets
 from seqcna.normalise.depth import verdict
 from seqcna.normalise.depth.baseline import SPANNING_FRAGMENTS, Baseline, Expectation, fit_baseline
 from seqcna.normalise.depth.copies import Copies
-from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.depth.pool import GridPool, Pool
 from seqcna.normalise.depth.summary import Piece, flagged_bases, sample_qc, track
 from seqcna.normalise.depth.territory import Stretch, Territory
 from seqcna.normalise.evidence import Signal, depth_evidence
@@ -46,6 +47,19 @@ class Reading(NamedTuple):
     in_normals: Set[str] = frozenset()
 
 
+class OnTargets(NamedTuple):
+    """What only an exome or a panel has.
+
+    covered: the bases whose SNPs have reads
+    single_log_odds: for each wanted target, of a loss of one copy there alone
+    """
+
+    targets: Targets
+    covered: Mask
+    skipped: Sequence[SkippedTarget]
+    single_log_odds: np.ndarray
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Profile:
     """A sample's normalised depth. Its noise is measured between the candidates in `findings`."""
@@ -66,6 +80,7 @@ class Profile:
     callable: Mask
     qc: Qc
     flags: tuple[str, ...]
+    on_targets: OnTargets | None = None
 
     @property
     def depths(self) -> list[Depth]:
@@ -78,11 +93,13 @@ class Profile:
     def reading(self, region: Region) -> Reading:
         """The fragments in a region, whether or not a call was made there."""
         observed = expected = 0.0
+        width = (region.end - region.start) / self.bin_size
         for depth in self.depths:
             if depth.region.chrom == region.chrom:
-                sums = depth.sums(depth.bins.boundary(region.start), depth.bins.boundary(region.end))
-                observed, expected = observed + sums[0], expected + sums[1]
-        variance = float(self.noise.at((region.end - region.start) / self.bin_size))
+                first, last = depth.bins.boundary(region.start), depth.bins.boundary(region.end)
+                observed, expected = depth.sums(first, last)
+                width = max(last - first, 1) if self.on_targets else width
+        variance = float(self.noise.at(width))
         joined = {
             each.type
             for each in self.junctions(region.chrom)
@@ -93,32 +110,44 @@ class Profile:
         return Reading(observed, expected, variance, self.copies.normal_in(region), joined, in_normals)
 
     def at_sites(self, markers: Markers) -> tuple[np.ndarray, np.ndarray]:
-        """log2 against two copies, and its SD. Windows end halfway between sites, so they share no bin."""
+        """log2 against two copies, and its SD. No bin counts more than once in all."""
         log2, sd = np.full((2, len(markers)), np.nan, np.float32)
         for depth in self.depths:
-            rows, size = markers.between(*depth.region), depth.bins.size
-            places = (markers.positions[rows] + 0.5) / size
-            if not places.size:
+            rows = markers.between(*depth.region)
+            if rows.start == rows.stop:
                 continue
-            middles, reach = (places[1:] + places[:-1]) / 2, max(SITE_REACH / size, 0.5)
-            first = np.rint(np.maximum(np.r_[0, middles], places - reach)).astype(np.intp)
-            last = np.rint(np.minimum(np.r_[middles, len(depth)], places + reach)).astype(np.intp)
+            windows = _nearest_targets if self.on_targets else _windows
+            own, first, last, sharing = windows(depth.bins, markers.positions[rows])
             observed, expected = (
                 sums[last] - sums[first] for sums in map(prefix_sums, (depth.observed, depth.expected))
             )
             expected[expected < LEAST_FRAGMENTS] = np.nan
-            normal = self.copies.normal(depth.bins)[places.astype(np.intp)]
+            normal = self.copies.normal(depth.bins)[own]
             # Half a fragment takes out the first-order bias of a count's logarithm.
             log2[rows] = np.log2(quotient((observed + 0.5) * normal / 2, expected * (normal > 0), np.nan))
             sd[rows] = np.sqrt(1 / expected + self.noise.at(np.maximum(last - first, 1))) / math.log(2)
-            sd[rows] *= np.sqrt(normal / 2)  # as it would be at two copies
+            sd[rows] *= np.sqrt(sharing * normal / 2)  # as it would be at two copies
         return log2, sd
+
+
+def _windows(bins: Bins, positions: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each site's own bin, its first and last, and how many sites share those."""
+    places = (positions + 0.5) / bins.size
+    middles, reach = (places[1:] + places[:-1]) / 2, max(SITE_REACH / bins.size, 0.5)
+    first = np.rint(np.maximum(np.r_[0, middles], places - reach)).astype(np.intp)
+    last = np.rint(np.minimum(np.r_[middles, len(bins)], places + reach)).astype(np.intp)
+    return places.astype(np.intp), first, last, np.ones(places.size)
+
+
+def _nearest_targets(bins: Bins, positions: np.ndarray) -> tuple[np.ndarray, ...]:
+    own = np.searchsorted((bins.ends[:-1] + bins.starts[1:]) // 2, positions, "right")
+    return own, own, own + 1, np.bincount(own)[own]
 
 
 def normalise_depth(
     counts: Counts,
     territory: Territory,
-    pool: Pool | None,
+    pool: GridPool | None,
     sex: StatedSex,
     threads: int,
     usual_ratio: float = 1.0,
@@ -177,7 +206,7 @@ def normalise_depth(
     )
 
 
-def _doubt(pool: Pool | None, stretch: Stretch) -> Doubt | None:
+def _doubt(pool: GridPool | None, stretch: Stretch) -> Doubt | None:
     if pool is None or (values := pool.read_blocks("doubt", stretch)) is None:
         return None
     size = pool.block * pool.bin_size

@@ -35,12 +35,12 @@ def sample_qc(counts: Counts, copies: Copies, territory: Territory, log2: Track,
         "log2_noise": robust_sd(steps) / 2**0.5,
         "callable_share": seen / wanted,
         "masked": "yes" if territory.has_track else "no",
-        **dict(_library_qc(counts, copies.level / territory.bin_size)),
+        **dict(library_qc(counts, copies.level / territory.bin_size)),
         "flags": copies.karyotype.doubt,
     }
 
 
-def _library_qc(counts: Counts, fragments_per_base: float) -> Iterator[tuple[str, str | int | float]]:
+def library_qc(counts: Counts, fragments_per_base: float) -> Iterator[tuple[str, str | int | float]]:
     library = counts.library
     if library is None or not library.reads:
         yield "layout", f"imported {counts.unit}"

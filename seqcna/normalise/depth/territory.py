@@ -11,11 +11,13 @@ from seqcna.model import Bins, Counts, Genome, InputError, Mask, Region, canonic
 from seqcna.model.contigs import is_chromosome
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.ploidy import Role
+from seqcna.model.targets import Targets
 from seqcna.support.numeric import coverage, runs
 
 logger = logging.getLogger(__name__)
 
 LARGE_SCAFFOLD = 1_000_000  # bases
+LEAST_TARGETS, LONGEST_USUAL_TARGET = 5, 2000  # bases
 MOST_TARGETED = 0.25  # of a contig's bins; an exome's targets touch a twentieth, and a track keeps most
 
 
@@ -68,6 +70,7 @@ class Territory:
     whole_track: str = ""
     lacking: tuple[str, ...] = ()
     filled: Mask = field(default_factory=Mask)  # where other people have reads, which shows sequence there
+    targets: Targets | None = None  # for an exome or a panel
 
     @cached_property
     def wanted(self) -> Mask:
@@ -82,6 +85,10 @@ class Territory:
         if stretch.chosen is not None:
             spans = np.searchsorted(stretch.chosen, spans)
         return coverage(spans, len(stretch.bins)) > 0
+
+    def has_reads_at(self, stretch: Stretch, positions: np.ndarray) -> np.ndarray:
+        """Flags the positions at which alleles are worth reading."""
+        return stretch.mappable[positions // stretch.bins.size] > 0
 
     def wants(self, region: Region, slack: int = 0) -> bool:
         """Whether more of its bases are wanted than its ends may be off by."""
@@ -122,6 +129,11 @@ def build_territory(
     stretches = tuple(stretch for stretch in candidates if stretch and stretch.mappable.any())
     has_track = known.track is not None or known.mappable is not None
     is_dense = any(np.count_nonzero(each.mappable) > MOST_TARGETED * len(each.bins) for each in stretches)
+    if known.track and not is_dense and _is_list_of_targets(known.track):
+        raise InputError(
+            f"{known.track_file or 'the mask'} has only short, scattered places, as a list of targets does; "
+            "give it with --targets, and not as --mappability"
+        )
     territory = Territory(genome, bin_size, stretches, has_track, asked, known.track_file * is_dense)
     if not any(stretch.mappable[territory.wanted_bins(stretch)].any() for stretch in stretches):
         raise InputError(
@@ -132,6 +144,13 @@ def build_territory(
     used = {stretch.region.chrom for stretch in stretches}
     log_skipped((name for name in considered if name not in used), "accessory, masked or not in every input")
     return territory
+
+
+def _is_list_of_targets(track: Mask) -> bool:
+    """Exons are shorter than the introns between them. In a track, it is the masked parts that are short."""
+    steps = [np.diff(edges) for edges in track.edges.values()]
+    kept, gaps = (np.concatenate([np.zeros(0), *(own[side::2] for own in steps)]) for side in (0, 1))
+    return gaps.size >= LEAST_TARGETS and bool(np.median(kept) < min(np.median(gaps), LONGEST_USUAL_TARGET))
 
 
 def is_large(genome: Genome, chrom: str) -> bool:

@@ -10,7 +10,7 @@ from seqcna.model import Counts, InputError, Region
 from seqcna.model.contigs import is_chromosome
 from seqcna.normalise.depth.baseline import Baseline
 from seqcna.normalise.depth.copies import Copies
-from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.depth.pool import GridPool
 from seqcna.normalise.depth.territory import Stretch, Territory, is_large, listed
 from seqcna.stats.depth.events import EMPTY, MAX_EMPTY_LENGTH
 from seqcna.stats.depth.noise import fit_noise
@@ -153,7 +153,9 @@ def is_lost_part(counts: Counts, empty: Region, callable_bases: int, reach: int)
     return bool(is_orphaned or callable_bases > MAX_EMPTY_LENGTH)
 
 
-def unseen(counts: Counts, baseline: Baseline, territory: Territory, pool: Pool | None) -> Iterator[Region]:
+def unseen(
+    counts: Counts, baseline: Baseline, territory: Territory, pool: GridPool | None
+) -> Iterator[Region]:
     """Missing stretches that make no candidate: rows that a table lacks, and holes that pass for gaps."""
     parts = [part for part in baseline.parts if part.stretch.role != "Y"]
     if counts.unit == "fragments" and (pool or territory.shows_gaps):
@@ -185,7 +187,7 @@ def unseen(counts: Counts, baseline: Baseline, territory: Territory, pool: Pool 
 def of_missing(
     counts: Counts,
     territory: Territory,
-    pool: Pool | None,
+    pool: GridPool | None,
     present: Sequence[Stretch],
     lost: Sequence[Region],
 ) -> list[str]:

@@ -1,0 +1,1 @@
+"""Depth of exomes and gene panels: their pool, their baseline and their `Profile`."""

@@ -1,0 +1,96 @@
+"""Which targets a run has, and the territory that they make."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seqcna.formats.targets import read_targets, targets_genome
+from seqcna.model import BIN_SIZE, Genome, InputError, Mask, Region, canonical
+from seqcna.model.targets import Targets
+from seqcna.normalise.depth.pool import Pool
+from seqcna.normalise.targets.layout import Layout, build_layout
+from seqcna.normalise.targets.pool import TargetPool
+from seqcna.pipeline.masks import Masks
+from seqcna.reads.on_targets import laid_out, mean_percent, require_countable
+from seqcna.reads.sources import Source
+from seqcna.support.files import StrPath
+
+LEAST_COUNTED = 0.9  # of the rows of --targets, which earlier counts must hold
+
+
+def counted_targets(sources: Sequence[Source], pool: Pool | None) -> Targets | None:
+    """Those of the pool, or else of the first counts that have any."""
+    own = next(((source.label, source.targets) for source in sources if source.targets), None)
+    if isinstance(pool, TargetPool):
+        return pool.targets
+    if pool and own:
+        raise InputError(f"{own[0]} is on targets, but the pool is not; give a pool of this kit")
+    return own and replace(own[1], label=own[0])
+
+
+def open_layout(
+    sources: Sequence[Source],
+    pool: Pool | None,
+    listed: StrPath | None,
+    genome: Genome,
+    masks: Masks,
+    regions: Sequence[Region],
+    gc: Mapping[str, np.ndarray] | None,
+) -> Layout:
+    """Counts and pools keep their bins, of which the `listed` targets may choose some. `gc` is on the grid."""
+    counted, kept = counted_targets(sources, pool), masks.kept
+    if pool and counted is None:
+        raise InputError(
+            "the pool was made without --targets; make it again from the normals, with --targets"
+        )
+    if counted is None:
+        assert listed is not None
+        targets = laid_out(read_targets(listed), genome, sources[0].label)
+    else:
+        targets = _spelled_as(counted, genome)
+        if listed is not None:
+            kept &= ~_unlisted(targets, read_targets(listed), genome)
+    for source in sources:
+        require_countable(targets, source.genome, source.targets, source.label)
+    percent = gc and {
+        canonical(chrom): mean_percent(gc[canonical(chrom)], BIN_SIZE, spans)
+        for chrom, spans in targets.spans.items()
+        if canonical(chrom) in gc
+    }
+    return build_layout(genome, targets, regions, kept, percent, masks.track is not None)
+
+
+def _spelled_as(targets: Targets, genome: Genome) -> Targets:
+    names = {name: genome.find(name) or name for name in targets.spans}
+    if all(name == own for name, own in names.items()):
+        return targets
+    columns = {
+        column: {names[name]: values for name, values in getattr(targets, column).items()}
+        for column in ("spans", "is_target", "names")
+    }
+    return replace(targets, **columns)  # type: ignore[arg-type]
+
+
+def _unlisted(counted: Targets, listed: Targets, genome: Genome) -> Mask:
+    """The counted targets that touch no listed one. Refuses a list of another kit."""
+    genome.require_same_build(targets_genome(listed), counted.label, listed.label)
+    wanted, edges, shared = genome.matched(listed.spans), dict[str, np.ndarray](), 0
+    for chrom, spans in counted.spans.items():
+        own, theirs = (
+            spans[counted.is_target[chrom]],
+            wanted.get(canonical(chrom), np.zeros((0, 2), np.int64)),
+        )
+        edges |= Mask.from_arrays(chrom, *own[~_touches(own, theirs)].T).edges
+        shared += int(_touches(theirs, own).sum())
+    total = sum(len(wanted.get(canonical(chrom), ())) for chrom in genome.primary)
+    if shared < max(LEAST_COUNTED * total, 1):
+        raise InputError(
+            f"{counted.label} has only {shared:,} of the {len(listed):,} targets of {listed.label}; "
+            "count the samples and the normals on those, or leave out --targets"
+        )
+    return Mask(edges)
+
+
+def _touches(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.searchsorted(others[:, 0], spans[:, 1]) > np.searchsorted(others[:, 1], spans[:, 0], "right")
