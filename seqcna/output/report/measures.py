@@ -22,7 +22,7 @@ MEANINGS = {
     "x_copies": "Mean copies of X per cell: about 2 in a woman and 1 in a man.",
     "y_copies": "Mean copies of Y per cell. Well under 1 in a man means that some cells have lost Y.",
     "log2_noise": "Scatter (SD) of the log2 ratio between neighbouring bins. Lower is better.",
-    "callable_share": "Share of the genome, or of the chosen regions, in which a call was possible.",
+    "callable_share": "Share of the genome, the targets or the chosen regions in which a call was possible.",
     "masked": "Whether a mappability track kept repeats from being called.",
     "layout": "The kind of reads or imported counts.",
     "fragments_per_kb": "Counted fragments per 1,000 bases. More fragments reveal shorter events.",
@@ -36,7 +36,10 @@ MEANINGS = {
     "improper_share": "Share of reads left out as improperly paired.",
     "normals": "Normal samples that this one was compared with. With none, more bias is left.",
     "depth": "Reads over each base of a normal autosome (x), without duplicates and ambiguous reads.",
-    "noise_ratio": "Scatter of depth against an ordinary library this deep. Usually under 2; 3 is flagged.",
+    "noise_ratio": (
+        "Scatter of depth against an ordinary library this deep. Usually under 2; 3 is flagged. "
+        "On targets it is against the normals, and usually near 1."
+    ),
     "bin_size": "Bases in the finest bin. It grows as depth falls.",
     "detection_limit": "Length in bases at which depth alone finds half of the one-copy losses.",
     "targets": "Targets of the exome or panel.",

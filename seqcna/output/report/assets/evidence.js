@@ -112,6 +112,7 @@ function drawEvidence(target, call, sample, data) {
   const copies = (text) => `${text} ${text === "1" ? "copy" : "copies"}`;
   const facts = [
     call.origin,
+    call.targets && counted(call.n_markers, "target"),
     call.tumour_copies != null
       ? `${copies(tumourCopies(call))} per tumour cell`
       : call.copy_number != null && copies(formatValue(call.copy_number)),
