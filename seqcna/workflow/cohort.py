@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from seqcna.cohort.relatives import Snps
 from seqcna.cohort.sites import Candidate, candidates
 from seqcna.formats.cnv_sites import read_cnv_sites
 from seqcna.formats.fasta import base_lookup
-from seqcna.model import Genome, InputError, Region
+from seqcna.model import Genome, InputError, Region, UsageError
 from seqcna.model.genotypes import CnvSite
 from seqcna.normalise.depth.pool import Pool
 from seqcna.normalise.measurement import Measurement
@@ -81,7 +81,8 @@ def _store_own_pool(work: WorkFolder, job: Job, caller: Job, threads: int) -> No
     path = _own_pool_path(work, job)
     path.unlink(missing_ok=True)
     if counts := work.counts(caller, Receipt("", {}, {}), job.options["normals"]):
-        pool(counts.values(), path, threads=threads, **whole.options)
+        with suppress(InputError, UsageError):  # too few for targets, so the calls have no pool's frequency
+            pool(counts.values(), path, threads=threads, **whole.options)
 
 
 def _pool_finder(work: WorkFolder, job: Job, shared: Pool | None) -> Callable[[str], Pool | None]:

@@ -144,7 +144,9 @@ class WorkFolder:
     def pool(self, job: Job) -> Path | None:
         for pool, pooled in self.earlier(job, "pool"):
             if pooled.failures.keys() == pool.files.keys():
-                raise InputError(f"the normals could not be pooled: {next(iter(pooled.failures.values()))}")
+                raise InputError(
+                    f"the normals could not be pooled: {next(reversed(pooled.failures.values()))}"
+                )
             return self.out / pool.product
         return Path(job.options["pool"]) if "pool" in job.options else None
 

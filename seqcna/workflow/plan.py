@@ -88,8 +88,9 @@ def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> Non
     if normals and "pool" in given:
         remedy = "give matched normals the role case" if sheet.pairs else "give one or the other"
         raise UsageError(f"--pool takes the place of the sheet's normals; {remedy}")
-    if "cohort" in given:
-        check_normals(len(cases), 0, "pool" in given, True, False)
+    check_normals(0, "pool" in given, "cohort" in given, False)
+    if "cohort" in given and not normals and len(with_pairs(sheet.pedigree.families(cases), sheet.pairs)) < 2:
+        raise UsageError("--cohort needs unrelated samples, but the sheet has one family; leave it out")
     require_panel_for_map(given.get("panel"), given.get("genetic_map"))
     detectors = registry.named(given.get("detectors", ()), registry.ARRAYS if arrays else registry.READS)
     if not arrays and "snps" not in given:

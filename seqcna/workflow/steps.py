@@ -9,7 +9,7 @@ from typing import Any
 import seqcna
 from seqcna.detectors.registry import DETECTORS
 from seqcna.formats.archive import require_replaceable
-from seqcna.model import InputError
+from seqcna.model import InputError, UsageError
 from seqcna.reads.stored import write_counts
 from seqcna.workflow import cohort, targets, tumours
 from seqcna.workflow.folder import Job, Receipt, WorkFolder
@@ -50,7 +50,10 @@ def _count(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
 
 def _pool(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
     if counts := work.counts(job, receipt):
-        seqcna.pool(counts.values(), work.out / job.product, threads=threads, **job.options)
+        try:
+            seqcna.pool(counts.values(), work.out / job.product, threads=threads, **job.options)
+        except UsageError as error:  # the plan was checked, so the normals that failed have left too few
+            raise InputError(str(error)) from None
 
 
 def _call(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:

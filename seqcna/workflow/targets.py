@@ -7,10 +7,11 @@ from typing import Any
 from seqcna.formats.targets import read_targets
 from seqcna.model import Counts, InputError, ReadFilters, UsageError
 from seqcna.normalise.depth.territory import listed
+from seqcna.normalise.pools import read_pool
+from seqcna.normalise.targets.pool import TargetPool
+from seqcna.normalise.targets.verdict import LEAST_NORMALS
 from seqcna.reads.sources import Source, open_sources
 from seqcna.workflow.sheet import Sheet
-
-LEAST_NORMALS = 3
 
 
 def has_baseline(sheet: Sheet, given: Mapping[str, Any]) -> bool:
@@ -22,6 +23,16 @@ def has_baseline(sheet: Sheet, given: Mapping[str, Any]) -> bool:
     if "targets" in given:
         read_targets(given["targets"])  # a bad file must not fail each sample in turn
     elif (first := _first_case(sheet)) is None or first.targets is None:
+        if (
+            first
+            and first.is_alignment
+            and "pool" in given
+            and isinstance(read_pool(given["pool"]), TargetPool)
+        ):
+            raise UsageError(
+                f"{given['pool']} is on targets, and {first.label} must be counted on them; "
+                "give the pool's BED as --targets"
+            )
         return True
     if "pool" in given or len(normals) >= LEAST_NORMALS:
         return True

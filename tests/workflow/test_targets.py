@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 
+import seqcna
 from seqcna import InputError, UsageError
+from seqcna.simulate.bam import write_bam
+from seqcna.simulate.reference import Reference
+from seqcna.simulate.sample import Sample
 from seqcna.workflow.plan import plan
 from seqcna.workflow.sheet import read_sheet
-from tests.workflow.test_snakemake import write_sheet
+from tests.workflow.test_snakemake import assert_same_results, run_in_process, statuses, table, write_sheet
 
 PEOPLE = "abcdefg"
 CASES_AND_NORMALS = [(name, "matrix.tsv", "case" if name in "ab" else "normal") for name in PEOPLE]
@@ -76,3 +80,46 @@ def test_a_pair_alone_is_called_but_not_genotyped(folder):
 def test_tables_show_that_a_sheet_is_on_targets(folder):
     with pytest.raises(UsageError, match="at least 3 normals"):
         plan(read_sheet(write_sheet(folder / "sheet.csv", *CASES_AND_NORMALS[:4])), {}, 96)
+
+
+def test_rows_take_their_columns_of_a_matrix(folder):
+    sheet = write_sheet(folder / "sheet.csv", *CASES_AND_NORMALS, ("z", "matrix.tsv", "case"))
+    out = run_in_process(sheet, folder / "out", report=False).out
+    assert statuses(out) == {"a": "ok", "b": "ok", "z": "failed"}
+    assert "no column named 'z'" in table(out / "qc.tsv")[-1]["message"]
+    assert [(row["sample"], row["start"], row["n_markers"]) for row in table(out / "calls.tsv")] == [
+        ("a", "505000", "5")
+    ]
+
+
+def test_a_cohort_equals_the_single_command_and_reports_a_failed_normal(folder):
+    rows = [(name, "matrix.tsv", "case") for name in PEOPLE]
+    sheet = write_sheet(folder / "sheet.csv", *rows, ("empty", "a", "normal"))
+    out = run_in_process(sheet, folder / "out", cohort=True, report=False).out
+    seqcna.call(folder / "matrix.tsv", cohort=True, out=folder / "single", report=False)
+    assert_same_results(out, folder / "single")
+    assert statuses(out) == {"empty": "failed", **dict.fromkeys(PEOPLE, "ok")}
+
+
+def test_a_pair_is_called_beside_too_few_other_normals(folder):
+    lines = ["sample,file,role,normal", "a,matrix.tsv,tumour,c", "b,matrix.tsv,case,"]
+    (folder / "sheet.csv").write_text("\n".join([*lines, *(f"{name},matrix.tsv,normal," for name in "cde")]))
+    out = run_in_process(folder / "sheet.csv", folder / "out", report=False).out
+    assert statuses(out) == {"a": "ok", "b": "ok"}
+    assert {row["sample"] for row in table(out / "genotypes.tsv")} == {"a", "b"}
+
+
+def test_normals_that_fail_and_leave_too_few_are_the_cases_reason(folder):
+    sheet = write_sheet(folder / "sheet.csv", *CASES_AND_NORMALS[1:4], ("empty", "a", "normal"))
+    out = run_in_process(sheet, folder / "out", report=False).out
+    messages = {row["sample"]: row["message"] for row in table(out / "qc.tsv")}
+    assert "is empty" in messages["empty"]
+    assert "at least 3" in messages["b"]
+
+
+def test_alignments_need_the_bed_beside_a_pool(folder):
+    seqcna.pool(folder / "matrix.tsv", folder / "normals.pool")
+    write_bam(folder / "z.bam", Reference.random({"chr1": 2_000}), Sample("z"))
+    sheet = read_sheet(write_sheet(folder / "sheet.csv", ("z", "z.bam", "case")))
+    with pytest.raises(UsageError, match="give the pool's BED as --targets"):
+        plan(sheet, {"pool": folder / "normals.pool"}, 96)
