@@ -25,7 +25,7 @@ def counted_targets(sources: Sequence[Source], pool: Pool | None) -> Targets | N
     if isinstance(pool, TargetPool):
         return pool.targets
     if pool and own:
-        raise InputError(f"{own[0]} is on targets, but the pool is not; give a pool of this kit")
+        raise InputError(f"{own[0]} is on targets, but the pool is not; give one of this kit")
     return own and replace(own[1], label=own[0])
 
 

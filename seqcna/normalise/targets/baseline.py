@@ -17,7 +17,7 @@ from seqcna.stats import two_copy_level
 from seqcna.stats.targets.regression import LEVEL_REACH, Mixture, fit_mixture, local_level
 from seqcna.stats.targets.scatter import Trend, fit_trend
 from seqcna.stats.targets.signal import TargetSignal
-from seqcna.support.numeric import thinned
+from seqcna.support.numeric import running_mean, thinned
 
 MOST_FITTED = 20_000  # bins; the mixture then errs by under 1% of the noise
 LEAST_FITTED, LEAST_OFF_TARGET = 10, 200  # bins
@@ -111,7 +111,7 @@ def fit_baseline(
         )
     predicted = np.full(own.size, np.nan, np.float32)
     mixture = on.predict(predicted)
-    ratios = _window_ratios(observed[on.fitted], np.exp(predicted + others.reference)[on.fitted])
+    ratios = _window_ratios((own - predicted)[on.fitted])
     predicted += np.float32(np.log(max(two_copy_level.from_depth_alone(ratios), 1e-6) / usual_ratio))
     has_off_target = off.fitted.size >= LEAST_OFF_TARGET
     if has_off_target:
@@ -184,16 +184,17 @@ class _Group:
                 for knot in GC_KNOTS
                 if min(np.sum(known < knot), np.sum(known > knot)) >= TARGETS_PER_COVARIATE
             ]
-            values = [each / 10 for each in (percent, *bends)] + values
+            around = running_mean(percent - percent[rows].mean(), LEVEL_REACH)
+            values = [each / 10 for each in (percent, *bends, around)] + values
         covariates = np.ones((1 + min(len(values), rows.size // TARGETS_PER_COVARIATE), gc.size), np.float32)
         for covariate, own in zip(covariates[1:], values, strict=False):
             covariate[:] = own.clip(own[rows].min(), own[rows].max()) - own[rows].mean()
         return covariates
 
 
-def _window_ratios(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    size = observed.size // LEVEL_WINDOWS + 1
-    return block_sums((observed + 0.5) / expected, size) / block_sums(np.ones(observed.size), size)
+def _window_ratios(residuals: np.ndarray) -> np.ndarray:
+    size = residuals.size // LEVEL_WINDOWS + 1
+    return np.exp(np.median(residuals[: residuals.size // size * size].reshape(-1, size), axis=1))
 
 
 def _trend(residuals: np.ndarray, expected: np.ndarray) -> Trend:

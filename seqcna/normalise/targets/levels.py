@@ -25,7 +25,8 @@ def callable_precision(variance: np.ndarray) -> np.ndarray:
 def depths_of(
     observed: np.ndarray, expected: np.ndarray, precision: np.ndarray, layout: Layout
 ) -> list[Depth]:
-    weighted = precision * quotient(observed, expected)
+    # `expected` is a median, and the mean lies higher by half the variance.
+    weighted = quotient(observed, expected) * precision**2 / (precision + np.float32(0.5))
     return [Depth(stretch.bins, weighted[rows], precision[rows]) for stretch, rows in layout.parts()]
 
 

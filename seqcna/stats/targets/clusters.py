@@ -31,7 +31,7 @@ class Clusters(NamedTuple):
     def are_erratic(self, normal: np.ndarray) -> bool:
         """Whether many people differ, either in both directions or by no whole copies.
 
-        Between near-identical genes, a variant that makes one look like the other moves reads in just this way.
+        Between near-identical genes, a variant that makes one look like the other moves reads in this way.
         """
         losses, gains = np.count_nonzero(self.copies < normal), np.count_nonzero(self.copies > normal)
         is_common = losses + gains >= max(LEAST_CARRIERS, COMMON_SHARE * np.count_nonzero(normal))
@@ -73,7 +73,10 @@ def _best_copies(
     normal: np.ndarray,
     is_empty: np.ndarray,
 ) -> tuple[np.ndarray, float, float]:
-    """With their log odds against no variant, and their misfit. Starts: all may lose; all may gain; most have lost one."""
+    """With their log odds against no variant, and their misfit.
+
+    There are three starts: anyone may have lost copies; anyone may have gained; most have lost one.
+    """
     is_filled = (normal > 0) & ~is_empty
     plain = _log_fit(residuals, variances, is_filled)
     best, highest, misfit = normal.copy(), -np.inf, 0.0

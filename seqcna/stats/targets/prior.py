@@ -12,13 +12,15 @@ import numpy as np
 from seqcna.stats.depth.ends import MIN_RATIO
 
 TYPICAL_LENGTH = 10_000  # bases: the median. Assumed
-LEAST_GAP = 3000  # bases; repeats and exon-sized events make ends in short introns commoner than their share
+LEAST_GAP = 10_000  # bases; the many events of under a kilobase hit an exon however short its introns are
 OPEN_GAP = 10_000_000  # bases, before a contig's first target and after its last
 # Rare events in a person for each target: some twenty in an exome. A pool's own count soon outweighs it.
 USUAL_RATE, PRIOR_EVENTS = 1e-4, 2
-PRIVATE_SHARE = 0.9
-MOSAIC_SHARE = 0.03  # of events, with those of many copies
-STATE_SD = 0.05  # of log depth: capture is not quite linear, and an event may end inside a target
+PRIVATE_SHARE = 0.9  # of the variants that a single normal has. Assumed
+# Of events: those of two copies; mosaics and amplifications; and, at one target, those that take only part of it.
+DOUBLE_SHARE, MOSAIC_SHARE, PARTIAL_SHARE = 0.1, 0.03, 0.3
+LEAST_CHANGE = 0.15
+STATE_SD = 0.05  # of log depth: capture is not quite linear
 LEAST_SD = 0.005
 
 _LOGS = np.r_[np.linspace(math.log(MIN_RATIO), -1.2, 12), np.arange(-55, 56) / 50, np.linspace(1.2, 6, 30)]
@@ -52,19 +54,21 @@ def event_rate(private_events: int, targets_seen: int) -> float:
 
 
 def ratio_chances(
-    normal_copies: int, sign: int, shared_variance: float, degrees: float
+    normal_copies: int, sign: int, targets: int, shared_variance: float, degrees: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The chance of each of RATIOS without an event; and, given one, of it as a loss (-1) or gain (1)."""
-    return _chances(normal_copies, sign, round(math.sqrt(shared_variance) / LEAST_SD) * LEAST_SD, degrees)
+    shared_sd = round(math.sqrt(shared_variance) / LEAST_SD) * LEAST_SD
+    return _chances(normal_copies, sign, PARTIAL_SHARE * (targets == 1), shared_sd, degrees)
 
 
 @lru_cache(1000)
-def _chances(normal: int, sign: int, shared_sd: float, degrees: float) -> tuple[np.ndarray, np.ndarray]:
-    sd = math.hypot(shared_sd, STATE_SD)
+def _chances(normal: int, sign: int, partial_share: float, shared_sd: float, degrees: float) -> tuple[np.ndarray, np.ndarray]:
+    sd, change, widths = math.hypot(shared_sd, STATE_SD), sign * (RATIOS - 1), np.diff(_EDGES).clip(max=0.3)
     one, two = (_around(max(1 + sign * step / normal, MIN_RATIO), sd, degrees) for step in (1, 2))
-    change = sign * (RATIOS - 1)
-    others = (change > 0.15) * np.diff(_EDGES).clip(max=0.3) * np.minimum(RATIOS, 1 / RATIOS)
-    changed = (1 - MOSAIC_SHARE) * (0.9 * one + 0.1 * two) + MOSAIC_SHARE * others / others.sum()
+    partial = widths * RATIOS * (change * normal > 0.5) * (change * normal < 1)
+    others = widths * np.minimum(RATIOS, 1 / RATIOS) * (change > LEAST_CHANGE)
+    whole = (1 - partial_share) * one + partial_share * partial / partial.sum()
+    changed = (1 - DOUBLE_SHARE - MOSAIC_SHARE) * whole + DOUBLE_SHARE * two + MOSAIC_SHARE * others / others.sum()
     return _around(1, max(shared_sd, LEAST_SD / 5), degrees), changed * (change > 0) / 2
 
 

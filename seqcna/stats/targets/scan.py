@@ -15,7 +15,7 @@ from seqcna.stats.targets.signal import TargetSignal
 from seqcna.support.numeric import prefix_sums
 
 PROPOSED_RATIOS = np.array([MIN_RATIO, 0.5, 0.72, 1.28, 1.5, 2, 3.5, 10])
-PROPOSED_SHARES = np.array([0.1, 1, 0.02, 0.02, 1, 0.1, 0.02, 0.01])
+PROPOSED_SHARES = np.array([0.1, 1, 0.1, 0.1, 1, 0.1, 0.02, 0.01])
 PROPOSED_LENGTHS = np.array([1e4, 3e5])  # bases
 SAME_RATIO = 1.45  # neighbouring runs that differ by less are one event; three copies and four do
 END_REACH = 15  # targets by which an end may move
@@ -126,7 +126,7 @@ def weighed(contig: Contig, first: int, last: int, sign: int) -> Evidence:
     logs = signal.log_ratios(prior.RATIOS).sum(axis=1, dtype=np.float64)
     likelihoods = np.exp(logs - logs.max())
     unchanged, changed = prior.ratio_chances(
-        int(contig.normal_copies[(first + last) // 2]), sign, shared, signal.degrees
+        int(contig.normal_copies[(first + last) // 2]), sign, last - first, shared, signal.degrees
     )
     evidence = math.log(likelihoods @ changed + 1e-300) - math.log(likelihoods @ unchanged + 1e-300)
     ratio, total = float(prior.RATIOS[logs.argmax()]), float(signal.precision.sum())
