@@ -7,37 +7,50 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from seqcna.demo import families, tumour
+from seqcna.demo import exomes, families, tumour
 from seqcna.demo.inputs import CASE, FASTA, MAPPABILITY, NORMALS, bam_path, write_inputs
 from seqcna.demo.ownership import replacing_own_files
-from seqcna.demo.table import family_lines, fit_against_planted, found_against_planted, tumour_lines
+from seqcna.demo.table import (
+    family_lines,
+    fit_against_planted,
+    found_against_planted,
+    target_lines,
+    tumour_lines,
+)
 from seqcna.pipeline.arrays import array
 from seqcna.pipeline.calling import call
+from seqcna.pipeline.counting import count_into
 from seqcna.support.files import StrPath
 from seqcna.support.threads import thread_count
 
 logger = logging.getLogger(__name__)
+
+_Command = Sequence[Sequence[object]]  # the words of each line
 
 
 def run_demo(out: StrPath, threads: int | None = None) -> str:
     """Write `out`/inputs and a folder of results for each walk-through, and return the text to show."""
     threads = thread_count(threads)
     folder = Path(out).absolute()
-    inputs, case, trio, arrays, pair = (
-        folder / name for name in ("inputs", "results", "trio-results", "array-results", "tumour-results")
-    )
-    with replacing_own_files(folder, inputs, case, trio, arrays, pair), _second_worker(threads) as worker:
-        logger.info("simulating a case, %d normals, two trios and a tumour in %s", len(NORMALS), inputs)
+    names = ("inputs", "results", "trio-results", "array-results", "tumour-results", "exome-results")
+    own = [folder / name for name in names]
+    inputs, case, trio, arrays, pair, batch = own
+    with replacing_own_files(folder, *own), _second_worker(threads) as worker:
+        logger.info(
+            "simulating a case, %d normals, two trios, a tumour and exomes in %s", len(NORMALS), inputs
+        )
         inputs.mkdir(parents=True, exist_ok=True)
         on_arrays = worker.submit(_arrays, inputs, arrays, threads)
         pair_written = worker.submit(tumour.write_pair, inputs / tumour.FOLDER)
+        on_targets = worker.submit(_exomes, inputs / exomes.FOLDER, batch, threads)
         if threads == 1:
-            pair_written.result()
+            on_targets.result()
         case_text = _case(inputs, case, threads)
         array_text = on_arrays.result()
         trio_text = _trio(inputs, trio, threads)
         pair_written.result()
-        return "\n\n\n".join([case_text, trio_text, array_text, _pair(inputs / tumour.FOLDER, pair, threads)])
+        pair_text = _pair(inputs / tumour.FOLDER, pair, threads)
+        return "\n\n\n".join([case_text, trio_text, array_text, pair_text, on_targets.result()])
 
 
 def _second_worker(threads: int) -> Executor:
@@ -109,9 +122,26 @@ def _pair(inputs: Path, results: Path, threads: int) -> str:
     return _walk_through("A tumour and its matched normal", f"{fit}\n\n{table}", results, arguments)
 
 
-def _walk_through(title: str, table: str, results: Path, arguments: Sequence[Sequence[object]]) -> str:
+def _exomes(inputs: Path, results: Path, threads: int) -> str:
+    exomes.write_batch(inputs)
+    bams, targets = [bam_path(inputs, sample) for sample in exomes.batch()], inputs / exomes.TARGETS
+    count_into(bams, inputs, None, threads, targets=targets)
+    counts = [bam.with_suffix(".counts") for bam in bams]
+    result = call(counts, cohort=True, out=results, threads=threads)
+    counting = [("seqcna", "count"), *zip(bams), ("--targets", targets), ("-o", inputs)]
+    arguments = [("seqcna", "call"), *zip(counts), ("--cohort",)]
+    table = found_against_planted(
+        list(exomes.planted_on_targets()), result.calls, target_lines, exomes.matches_by_targets
+    )
+    return _walk_through("A batch of small exomes", table, results, arguments, counting)
+
+
+def _walk_through(title: str, table: str, results: Path, arguments: _Command, *earlier: _Command) -> str:
     rerun = results.with_name(results.name.replace("results", "rerun"))
-    command = " \\\n    ".join(shlex.join(map(str, words)) for words in (*arguments, ("-o", rerun)))
+    command = "\n\n".join(
+        " \\\n    ".join(shlex.join(map(str, words)) for words in lines)
+        for lines in (*earlier, [*arguments, ("-o", rerun)])
+    )
     return (
         f"{title}\n\n{table}\n\nThe results are in {results}. To make the same calls yourself:\n\n{command}"
     )

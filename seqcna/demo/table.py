@@ -16,13 +16,16 @@ def matches(event: Segment, call: Segment) -> bool:
 
 
 def found_against_planted(
-    planted: Sequence[Segment], calls: Segments, layout: Callable[[Pairs], list[str]] | None = None
+    planted: Sequence[Segment],
+    calls: Segments,
+    layout: Callable[[Pairs], list[str]] | None = None,
+    match: Callable[[Segment, Segment], bool] = matches,
 ) -> str:
     """The `layout` makes the table's lines. By default each event has one, with its place and copies."""
     pairs: Pairs = []
     others = list(calls)
     for event in planted:
-        call = next((call for call in others if matches(event, call)), None)
+        call = next((call for call in others if match(event, call)), None)
         pairs.append((event, call))
         if call:
             others.remove(call)
@@ -66,6 +69,13 @@ def tumour_lines(pairs: Pairs) -> list[str]:
 
     titles = ["place", "kb", "type", "origin", "cells", "copies", "major", "minor"]
     return _one_above_other(pairs, titles, cells, "<><<>>>>")
+
+
+def target_lines(pairs: Pairs) -> list[str]:
+    def cells(row: Segment) -> list[str]:
+        return [row.sample, _place(row), row.type, str(row.n_markers), f"{row.copy_number:.1f}"]
+
+    return _one_above_other(pairs, ["sample", "place", "type", "targets", "copies"], cells, "<<<>>")
 
 
 def _one_above_other(

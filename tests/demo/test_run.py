@@ -53,12 +53,23 @@ def test_the_tumour_comes_out_with_its_purity_and_copies(demo):
         ]
 
 
-@pytest.mark.parametrize(("part", "prefix"), [(0, ""), (1, "trio-"), (2, "array-"), (3, "tumour-")])
+def test_the_exomes_come_out_with_their_targets_and_copies(demo):
+    _, table, summary, *_ = demo[1].split("\n\n\n")[4].split("\n\n")
+    assert summary == "Found 6 of 6 planted events; other calls: 0."
+    rows = [line.split() for line in table.splitlines()[1:]]
+    for planted, found in zip(rows[::2], rows[1::2], strict=True):
+        assert found[3:5] == planted[3:5]
+        assert float(found[5]) == pytest.approx(float(planted[5]), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("part", "prefix"), [(0, ""), (1, "trio-"), (2, "array-"), (3, "tumour-"), (4, "exome-")]
+)
 def test_the_printed_command_makes_the_same_calls(demo, part, prefix):
     out, text = demo
-    command = text.split("\n\n\n")[part].split("\n\n")[-1]
-    program, *arguments = shlex.split(command.replace("\\\n", ""))
-    subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True)
+    for command in text.split("\n\n\n")[part].split("yourself:\n\n")[1].split("\n\n"):
+        program, *arguments = shlex.split(command.replace("\\\n", ""))
+        subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True)
     assert (out / f"{prefix}rerun" / "calls.tsv").read_text() == (
         out / f"{prefix}results" / "calls.tsv"
     ).read_text()
