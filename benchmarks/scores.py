@@ -27,6 +27,7 @@ HAPLOTYPES = [
 ]
 HEALTHY_CHR1 = real("healthy-chr1", REAL_SCORER)
 HEALTHY_ARRAYS = real("healthy-arrays", REAL_SCORER)
+TARGETS = real("targets", REAL_SCORER)
 NO_INPUT = [Input(ROOT)]
 
 # A section is a function in this package, called once for each input with that and a scratch folder. It
@@ -43,6 +44,9 @@ SECTIONS: dict[str, tuple[str, list[Input]]] = {
     "healthy-arrays": ("healthy_arrays:figures", HEALTHY_ARRAYS),
     "planted-arrays": ("healthy_arrays:planted_figures", HEALTHY_ARRAYS),
     "full-genome": ("full_genome:figures", FULL_GENOME),
+    "targets": ("targets:figures", TARGETS),
+    "planted-targets": ("targets:planted_figures", TARGETS),
+    "common-targets": ("targets:common_figures", TARGETS),
     "segmentation": ("segmentation:figures", real("chr2-1kb")),
     "merged": ("arrays:merged_figures", ARRAYS),
     "hmm": ("arrays:hmm_figures", ARRAYS),

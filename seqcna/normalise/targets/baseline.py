@@ -8,7 +8,6 @@ import numpy as np
 
 from seqcna.model import Counts, InputError, Karyotype, StatedSex
 from seqcna.model.counts import UNKNOWN_GC
-from seqcna.model.depth import block_sums
 from seqcna.model.ploidy import Role
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.verdict import UNITS_PER_FRAGMENT

@@ -17,27 +17,29 @@ PRIOR_ALLELES = 0.2, 3.0, 0.2  # lost, normal and gained: most sites have a few 
 SITE_LOG_ODDS = -4.0  # against the targets being merely noisy
 PRIOR_PEOPLE = 4  # the weight of the usual noise against the site's own
 SWEEPS = 8
+START_VARIANCE = 0.1**2  # of log depths that no pattern was taken out of
 # Set on the repeated exons of TTN and PMS2 in real panels. Carriers of real deletions have a misfit near 1.
 LEAST_CARRIERS, COMMON_SHARE, MINOR_SHARE, MOST_MISFIT = 3, 0.05, 0.1, 8
 BATCH_SHARE = 0.6  # if likeness foretells so much of who lacks the reads, it is their kit that does
 
 
 class Clusters(NamedTuple):
-    """Each person's copies, and the carriers' mean squared distance from them, in SDs."""
+    """Each person's copies, and the mean squared distance from them, in SDs, of those with unusual ones."""
 
     copies: np.ndarray
     misfit: float
 
     def are_erratic(self, normal: np.ndarray) -> bool:
-        """Whether many people differ, either in both directions or by no whole copies.
+        """Whether many people differ, in both directions, by no whole copies, or mostly by gains.
 
         Between near-identical genes, a variant that makes one look like the other moves reads in this way.
         """
         losses, gains = np.count_nonzero(self.copies < normal), np.count_nonzero(self.copies > normal)
-        is_common = losses + gains >= max(LEAST_CARRIERS, COMMON_SHARE * np.count_nonzero(normal))
-        return bool(
-            is_common and (min(losses, gains) >= MINOR_SHARE * (losses + gains) or self.misfit > MOST_MISFIT)
+        people, carriers = np.count_nonzero(normal), losses + gains
+        is_odd = (
+            min(losses, gains) >= MINOR_SHARE * carriers or self.misfit > MOST_MISFIT or 2 * gains > people
         )
+        return bool(is_odd and carriers >= max(LEAST_CARRIERS, COMMON_SHARE * people))
 
 
 def whole_copies(
@@ -75,29 +77,61 @@ def _best_copies(
 ) -> tuple[np.ndarray, float, float]:
     """With their log odds against no variant, and their misfit.
 
-    There are three starts: anyone may have lost copies; anyone may have gained; most have lost one.
+    Where most of a batch carries a variant, no single person's change improves the fit. So the search also
+    starts from the depths as they are, with several levels for the normal copies.
     """
     is_filled = (normal > 0) & ~is_empty
-    plain = _log_fit(residuals, variances, is_filled)
+    ordered = np.sort(logs[is_filled])
+    low, middle, high = (
+        ordered[ordered.size // 10],
+        ordered[ordered.size // 2],
+        ordered[-1 - ordered.size // 10],
+    )
     best, highest, misfit = normal.copy(), -np.inf, 0.0
-    for start, lowest, most in ((0, -9, 0), (0, 0, MOST_GAINED), (-1, -1, 0)):
-        copies = np.where(is_filled, np.maximum(normal + start, 1), 0)
-        for sweep in range(SWEEPS):
-            low, high = (lowest, most) if sweep < SWEEPS // 2 else (-9, MOST_GAINED)
-            changes = _changes(logs, copies, normal, is_empty)
-            own = residuals + (shares * changes).sum(axis=1)
-            for person in np.flatnonzero(is_filled):
-                copies[person] = _nearest(own[person], variances[person], normal[person], low, high)
-                step = math.log(copies[person] / normal[person]) - changes[person]
-                for other in range(own.size if step else 0):
-                    own[other] += shares[other, person] * step
-        changes = _changes(logs, copies, normal, is_empty)
-        left = residuals + (shares * changes).sum(axis=1) - changes
+    for level in (np.nan, high, (middle + high) / 2, middle, low, middle + math.log(2), high + math.log(2)):
+        copies = normal * is_filled
+        for person in np.flatnonzero(is_filled & np.isfinite(level)):
+            copies[person] = _nearest(logs[person] - level, START_VARIANCE, normal[person])
+        left = _settled(copies, logs, residuals, variances, shares, normal, is_empty)
         score = _log_fit(left, variances, is_filled) + log_prior(copies, normal)
         if score > highest:
-            carriers = (left**2 / variances)[is_filled & (copies != normal)]
-            best, highest, misfit = copies, score, carriers.sum() / max(carriers.size, 1)
-    return best, highest - plain, misfit
+            changes = copies - normal
+            unusual = (left**2 / variances)[is_filled & (changes != np.median(changes[is_filled]))]
+            best, highest, misfit = copies, score, unusual.sum() / max(unusual.size, 1)
+    return best, highest - _log_fit(residuals, variances, is_filled), misfit
+
+
+@kernel
+def _settled(
+    copies: np.ndarray,
+    logs: np.ndarray,
+    residuals: np.ndarray,
+    variances: np.ndarray,
+    shares: np.ndarray,
+    normal: np.ndarray,
+    is_empty: np.ndarray,
+) -> np.ndarray:
+    """Give one person after another the likeliest `copies`, in place. Give the residuals that are left."""
+    own, changes = residuals.copy(), np.zeros(logs.size)
+    for _ in range(SWEEPS):
+        moved = False
+        for person, change in enumerate(_changes(logs, copies, normal, is_empty)):
+            _move(own, changes, shares, person, change)
+        for person in np.flatnonzero(copies):
+            nearest = _nearest(own[person], variances[person], normal[person])
+            moved, copies[person] = moved or nearest != copies[person], nearest
+            _move(own, changes, shares, person, math.log(nearest / normal[person]))
+        if not moved:
+            break
+    return own - changes
+
+
+@kernel
+def _move(own: np.ndarray, changes: np.ndarray, shares: np.ndarray, person: int, change: float) -> None:
+    """Take a person's new change out of everyone's prediction."""
+    step, changes[person] = change - changes[person], change
+    for other in range(own.size if step else 0):
+        own[other] += shares[other, person] * step
 
 
 @kernel
@@ -113,9 +147,9 @@ def _changes(logs: np.ndarray, copies: np.ndarray, normal: np.ndarray, is_empty:
 
 
 @kernel
-def _nearest(log_ratio: float, variance: float, normal: int, low: int, high: int) -> int:
+def _nearest(log_ratio: float, variance: float, normal: int) -> int:
     best, lowest = normal, np.inf
-    for copies in range(max(normal + low, 1), normal + high + 1):
+    for copies in range(1, normal + MOST_GAINED + 1):
         cost = (log_ratio - math.log(copies / normal)) ** 2 / (2 * variance) + 2 * abs(copies - normal)
         if cost < lowest:
             best, lowest = copies, cost

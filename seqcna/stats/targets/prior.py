@@ -62,13 +62,17 @@ def ratio_chances(
 
 
 @lru_cache(1000)
-def _chances(normal: int, sign: int, partial_share: float, shared_sd: float, degrees: float) -> tuple[np.ndarray, np.ndarray]:
+def _chances(
+    normal: int, sign: int, partial_share: float, shared_sd: float, degrees: float
+) -> tuple[np.ndarray, np.ndarray]:
     sd, change, widths = math.hypot(shared_sd, STATE_SD), sign * (RATIOS - 1), np.diff(_EDGES).clip(max=0.3)
     one, two = (_around(max(1 + sign * step / normal, MIN_RATIO), sd, degrees) for step in (1, 2))
     partial = widths * RATIOS * (change * normal > 0.5) * (change * normal < 1)
     others = widths * np.minimum(RATIOS, 1 / RATIOS) * (change > LEAST_CHANGE)
     whole = (1 - partial_share) * one + partial_share * partial / partial.sum()
-    changed = (1 - DOUBLE_SHARE - MOSAIC_SHARE) * whole + DOUBLE_SHARE * two + MOSAIC_SHARE * others / others.sum()
+    changed = (
+        (1 - DOUBLE_SHARE - MOSAIC_SHARE) * whole + DOUBLE_SHARE * two + MOSAIC_SHARE * others / others.sum()
+    )
     return _around(1, max(shared_sd, LEAST_SD / 5), degrees), changed * (change > 0) / 2
 
 

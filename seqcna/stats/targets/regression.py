@@ -15,6 +15,7 @@ ROUNDS = 4  # of reweighting
 OUTLIER_DEGREES = 4  # of the Student distribution that weighs the residuals
 LEVEL_REACH = 10  # values on each side; their median shows an event that no weight would set aside
 LEAST_LEVEL = 0.1  # log depth; a slighter shift is left for the patterns to explain
+WIDEST_SPREAD = 2  # times the variance among normals that nine targets in ten stay under
 RIDGES = np.geomspace(1e-5, 10, 25)  # relative to the strongest pattern's sum of squares
 
 
@@ -43,7 +44,8 @@ def fit_mixture(
     own: np.ndarray, normals: np.ndarray, covariates: np.ndarray, precision: np.ndarray
 ) -> Mixture:
     """Values are in genomic order, with a row for each normal and covariate. The first covariate is 1."""
-    distances = _distances(own, normals, precision)
+    trust = precision * _ordinariness(normals, precision)
+    distances = _distances(own, normals, trust)
     chosen = np.argsort(distances, kind="stable")[:MOST_NORMALS]
     mean = normals[chosen].mean(axis=0)
     design, target = np.vstack([covariates, normals[chosen] - mean]), own - mean
@@ -51,7 +53,7 @@ def fit_mixture(
     for _ in range(ROUNDS):
         level = local_level(residuals)
         scores = (residuals - level) * np.sqrt(precision)
-        weights = precision / (1 + (scores / max(robust_sd(scores), 1e-6)) ** 2 / OUTLIER_DEGREES)
+        weights = trust / (1 + (scores / max(robust_sd(scores), 1e-6)) ** 2 / OUTLIER_DEGREES)
         coefficients, inverse = _ridge(design, target - level, weights.astype(np.float32), len(covariates))
         residuals = target - coefficients @ design
     leverage = weights * ((inverse @ design) * design).sum(axis=0)
@@ -60,6 +62,12 @@ def fit_mixture(
     shares[chosen] = changes - changes.mean() + 1 / chosen.size
     likeness = np.minimum(np.quantile(distances, 0.25, method="higher") / distances, 1) ** 2
     return Mixture(shares, slopes, likeness, (residuals - level) * leverage / (1 - leverage.clip(max=0.5)))
+
+
+def _ordinariness(normals: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    """Near 0 where the normals differ far more than elsewhere. Else the shares would fit a common deletion."""
+    spread = normals.var(axis=0) * precision + 1e-9
+    return np.minimum(WIDEST_SPREAD * np.quantile(spread, 0.9) / spread, 1) ** 2
 
 
 def _distances(own: np.ndarray, normals: np.ndarray, precision: np.ndarray) -> np.ndarray:
