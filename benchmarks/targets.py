@@ -122,7 +122,7 @@ def planted_figures(given: Input, scratch: Path) -> Iterator[Figure]:
 
 
 def common_figures(given: Input, scratch: Path) -> Iterator[Figure]:
-    """Deletions of six targets, whose alleles everyone draws at random. One site for each frequency, twice."""
+    """Deletions of six targets, whose alleles everyone draws at random. Each frequency has two sites."""
     for label, name in (("Cardiac panel", "cardiac"), ("90 exomes", "common")):
         table, rng = controls(given.folder, name), np.random.default_rng(UNTUNED)
         samples, taken, sites = table.columns[ANNOTATIONS:], np.zeros(len(table), bool), []

@@ -26,7 +26,7 @@ class _Job(NamedTuple):
 
 
 def count(
-    path: StrPath,
+    path: StrPath | Counts,
     *,
     targets: StrPath | None = None,
     snps: StrPath | None = None,

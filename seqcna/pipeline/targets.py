@@ -25,7 +25,7 @@ def counted_targets(sources: Sequence[Source], pool: Pool | None) -> Targets | N
     if isinstance(pool, TargetPool):
         return pool.targets
     if pool and own:
-        raise InputError(f"{own[0]} is on targets, but the pool is not; give one of this kit")
+        raise InputError(f"{own[0]} is on targets, but the pool is not; use its kit's")
     return own and replace(own[1], label=own[0])
 
 
@@ -38,7 +38,7 @@ def open_layout(
     regions: Sequence[Region],
     gc: Mapping[str, np.ndarray] | None,
 ) -> Layout:
-    """Counts and pools keep their bins, of which the `listed` targets may choose some. `gc` is on the grid."""
+    """Counts and pools keep their bins, of which `listed` targets may choose some. `gc` is on the grid."""
     counted, kept = counted_targets(sources, pool), masks.kept
     if pool and counted is None:
         raise InputError(

@@ -41,7 +41,7 @@ def run_job(work: WorkFolder, key: str, threads: int, output: Path | None = None
 def _count(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None:
     ((sample, (file,)),) = job.files.items()
     require_replaceable(work.out / job.product, "counts")
-    own: Any = targets.own_part(file, sample)  # `count` opens Counts as it opens their file
+    own = targets.own_part(file, sample)
     counts = seqcna.count(own, threads=threads, **job.options)
     if counts.sample != sample:
         receipt.names_in_files[sample] = counts.sample

@@ -17,7 +17,7 @@ from seqcna.simulate.reference import Reference
 from seqcna.simulate.sample import Event, Sample
 from seqcna.simulate.snps import Snps
 from seqcna.simulate.tumour import Biopsy
-from tests.workflow.test_snakemake import run_in_process, statuses, table, write_sheet
+from tests.workflow.test_snakemake import assert_same_results, run_in_process, statuses, table, write_sheet
 
 LENGTHS = {"chr1": 3_400_000, "chr2": 2_400_000, "chr3": 2_000_000, "chr4": 1_200_000, "chrX": 400_000}
 DESERT = Region("chr1", 1_800_000, 3_000_000)
@@ -216,11 +216,11 @@ def amplicons(tmp_path_factory, request):
     design = Design.random(reference.lengths).as_amplicons()  # the same genes as at the start of chr1
     design.write_bed(folder / "amplicons.bed")
     people, kit = (
-        [Sample("case", [PLANTED[kind] for kind in AMPLIFIED]), *NORMALS[:4]],
+        [Sample("case", [PLANTED[kind] for kind in AMPLIFIED]), *NORMALS],
         Amplicons(reference, design),
     )
     for each, path in zip(people, paths := files(folder, people, "bam"), strict=True):
-        write_bam(path, reference, replace(each, depth=150), kit=kit, marked=request.param)
+        write_bam(path, reference, replace(each, depth=300), kit=kit, marked=request.param)
     return design, seqcna.call(paths[0], paths[1:], targets=folder / "amplicons.bed", threads=1)
 
 
@@ -250,3 +250,24 @@ def test_the_workflow_gives_the_events_of_the_single_command(both_ways, name):
     ours, theirs = ([[row[column] for column in columns] for row in table(out / name)] for out in both_ways)
     assert ours == theirs
     assert len(ours) > len(PLANTED)
+
+
+def test_off_target_reads_show_a_large_event_between_targets(result):
+    call = call_at(result, "other", BETWEEN_TARGETS)
+    assert (call.start, call.end) == pytest.approx((BETWEEN_TARGETS.start, BETWEEN_TARGETS.end), abs=150_000)
+    assert call.copy_number == pytest.approx(1, abs=0.25)
+
+
+def test_amplicons_show_the_loss_of_one_exon(amplicons):
+    (design, result), event = amplicons, PLANTED["one exon lost"]
+    assert_covers(call_at(result, "case", event), event, design)
+
+
+def test_the_workflow_equals_the_single_command(both_ways):
+    assert_same_results(*both_ways)
+
+
+def test_nothing_else_is_called(result):
+    for each in (CASE, OTHER, *TRIO):
+        for call in result.samples[each.name].calls:
+            assert any(overlaps(call, event) for event in each.events), call

@@ -153,8 +153,9 @@ def _segments(found: Findings, rows: list[Segment], setting: Setting) -> Iterato
         usable = first + np.flatnonzero(depth.expected[first:last] > 0)
         if not usable.size or (row and row.filter):
             continue
+        count = usable.size if depth.bins.on_target is None else int(depth.bins.on_target[usable].sum())
         if row:
-            yield replace(row, start=start, end=end, n_markers=usable.size)
+            yield replace(row, start=start, end=end, n_markers=count)
             continue
         yield Segment(
             setting.sample,
@@ -163,7 +164,7 @@ def _segments(found: Findings, rows: list[Segment], setting: Setting) -> Iterato
             min(int(depth.bins.ends[usable[-1]]), end),
             "neutral",
             log2=float(log2_ratio(*depth.sums(first, last))),
-            n_markers=usable.size,
+            n_markers=count,
             detector=DETECTOR,
             normal_copies=int(setting.normal_copies[usable[usable.size // 2]]),
         )

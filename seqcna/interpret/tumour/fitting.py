@@ -143,6 +143,9 @@ def _autosomal_bases(mask: Mask, genome: Genome) -> int:
 
 
 def _seen(result: SampleResult) -> int:
+    """Targets stand for the stretches that they lie in, which the segments span."""
+    if result.skipped is not None:
+        return _changed(result.segments, result)
     return _autosomal_bases(result.callable or Mask({}), result.genome)
 
 

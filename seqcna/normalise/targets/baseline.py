@@ -19,7 +19,7 @@ from seqcna.stats.targets.signal import TargetSignal
 from seqcna.support.numeric import running_mean, thinned
 
 MOST_FITTED = 20_000  # bins; the mixture then errs by under 1% of the noise
-LEAST_FITTED, LEAST_OFF_TARGET = 10, 200  # bins
+LEAST_FITTED, LEAST_OFF_TARGET = 10, 50  # bins
 FITTED_COUNT = 8  # in a bin that expects fewer, the logarithm is too coarse to fit
 USUAL_EXCESS = 0.01  # relative variance beyond counting, for first weights
 TARGETS_PER_COVARIATE = 40
@@ -30,12 +30,16 @@ WHOLE_TOLERANCE: dict[Role, float] = {"X": 0.12, "Y": 0.2}
 
 
 class Others(NamedTuple):
-    """The rows `members` of `logs` are normals' log depths against `reference`."""
+    """The rows `members` of `logs` are normals' log depths against `reference`.
+
+    `counting` is the variance of their counts over its mean, if that is known yet.
+    """
 
     reference: np.ndarray
     logs: np.ndarray
     members: np.ndarray
     gc: np.ndarray
+    counting: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +78,10 @@ class TargetBaseline:
         )
 
     def signal(self, scales: np.ndarray, degrees: float) -> TargetSignal:
-        """It holds only on target."""
-        return TargetSignal(self.observed, self.expected, scales, self.trends[0], degrees)
+        """The bins between targets keep their own variance through their scales."""
+        trend = self.trends[0]
+        scales = scales * np.sqrt(self.variance / trend.variance(self.expected))
+        return TargetSignal(self.observed, self.expected, scales, trend, degrees)
 
 
 def flat_counts(counts: Counts, layout: Layout) -> np.ndarray:
@@ -96,12 +102,18 @@ def fit_baseline(
     others: Others,
     sex: StatedSex,
     usual_ratio: float = 1.0,
+    changed: np.ndarray | None = None,
 ) -> TargetBaseline:
-    """`usual_ratio` is that of most autosomes to their normal copies. Raises InputError without reads."""
+    """Raises InputError without reads.
+
+    `usual_ratio` is that of most autosomes to their normal copies. No fit uses the bins flagged as `changed`.
+    """
     own = log_counts(observed) - others.reference
     usable = np.isfinite(own) & layout.is_kept
     has_autosomes = int((usable & layout.on_target & layout.only_on["autosome"]).sum()) >= LEAST_FITTED
     typical = usable & (layout.only_on["autosome"] if has_autosomes else ~layout.only_on["Y"])
+    if changed is not None:
+        typical &= ~changed
     on, off = (_Group.of(own, others, layout, typical, layout.on_target == kind) for kind in (True, False))
     if on.fitted.size < LEAST_FITTED:
         raise InputError(
@@ -119,7 +131,7 @@ def fit_baseline(
     expected = np.nan_to_num(np.exp(predicted + others.reference) - np.float32(0.5)).clip(0) * usable
     copies, factors = _sex(observed, expected, layout, sex, has_autosomes)
     trends = [
-        _trend((own - predicted)[rows], expected[rows])
+        _trend((own - predicted)[rows], expected[rows], others.counting)
         for rows in (on.fitted, off.fitted)[: 1 + has_off_target]
     ]
     shares, likeness = np.zeros((2, len(others.logs)), np.float32)
@@ -196,9 +208,9 @@ def _window_ratios(residuals: np.ndarray) -> np.ndarray:
     return np.exp(np.median(residuals[: residuals.size // size * size].reshape(-1, size), axis=1))
 
 
-def _trend(residuals: np.ndarray, expected: np.ndarray) -> Trend:
+def _trend(residuals: np.ndarray, expected: np.ndarray, counting: float) -> Trend:
     level = local_level(residuals)
-    return fit_trend(residuals - level, expected * np.exp(level) + 0.5)
+    return fit_trend(residuals - level, expected * np.exp(level) + 0.5, counting)
 
 
 def _offset(residuals: np.ndarray, on: np.ndarray, off: np.ndarray) -> float:

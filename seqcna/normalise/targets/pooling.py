@@ -75,7 +75,10 @@ class TargetPoolBuilder:
             for row, flaw in flaws.items():
                 logger.warning("%s is left out of the normals: %s", people[row], flaw)
             people = [sample for row, sample in enumerate(people) if row not in flaws]
-        return self._second_round(people, others, *first.take_out())
+        variants, changes = first.take_out()
+        for own in others.logs:  # as they are stored, so that a pool gives the same from its file
+            own[:] = own.astype(np.float16)
+        return self._second_round(people, others._replace(counting=first.counting), variants, changes)
 
     def _centred(self, people: list[str]) -> tuple[Others, FirstRound]:
         logs = np.empty((len(people), self._gc.size), np.float32)

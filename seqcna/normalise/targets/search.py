@@ -3,27 +3,42 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
 from seqcna.model import Depth
+from seqcna.normalise.targets.baseline import TargetBaseline, log_counts
 from seqcna.normalise.targets.layout import Layout
-from seqcna.normalise.targets.levels import BLOCK, find_levels
+from seqcna.normalise.targets.levels import BLOCK, callable_precision, depths_of, find_levels
 from seqcna.normalise.targets.pool import TargetPool
 from seqcna.stats.depth.ends import End
 from seqcna.stats.depth.events import Candidate
 from seqcna.stats.depth.junctions import MIN_FRAGMENTS, Junction
 from seqcna.stats.depth.levels import MIN_BLOCKS
 from seqcna.stats.depth.noise import Noise, fit_noise
+from seqcna.stats.depth.prior import SURE_LOG_ODDS
 from seqcna.stats.depth.scan import MIN_LEVEL
 from seqcna.stats.depth.search import Findings
 from seqcna.stats.targets import prior
-from seqcna.stats.targets.scan import Contig, Known, find_events
-from seqcna.stats.targets.scatter import MOST_SQUARE
+from seqcna.stats.targets.regression import local_level
+from seqcna.stats.targets.scan import Contig, Known, are_alike, find_events
+from seqcna.stats.targets.scatter import (
+    DEGREES,
+    MOST_SQUARE,
+    degree_likelihoods,
+    own_factors,
+    student_scale,
+    summed_squares,
+)
 from seqcna.stats.targets.signal import TargetSignal
+from seqcna.support.numeric import quotient, thinned
 
 # Of an event at a junction before its depth is seen: with two fragments, for each further one, and at most.
 JUNCTION_LOG_ODDS, PER_FRAGMENT, MOST_JUNCTION_LOG_ODDS = -3, 1.5, 5
+POOL_TAIL_WEIGHT = 3.0  # log likelihood per doubling of the degrees: the pool's tails against the case's own
+LEAST_BETWEEN_TARGETS = 500_000  # bases; stray reads pile up on repeats, which a few bins do not average out
 LEAST_OVERLAP = 30  # bases of a target that lie between a junction's ends
 
 
@@ -40,48 +55,113 @@ class Search:
     normal_copies: np.ndarray
     junctions: Callable[[str], list[Junction]]
 
-    def findings(self, depths: Sequence[Depth]) -> tuple[list[Findings], Noise]:
-        levels = find_levels(depths)
-        found = [Findings(depth, own, []) for depth, own in zip(depths, levels, strict=True)]
-        noise = fit_noise((each.flat() for each in found), 2 * MIN_BLOCKS * BLOCK, "median")
-        log_rate = self.log_rate()
-        parts = zip(found, self.layout.parts(), strict=True)
-        return [
-            replace(each, small=list(self._small(each, rows, noise, log_rate))) for each, (_, rows) in parts
-        ], noise
+    @classmethod
+    def of(
+        cls,
+        baseline: TargetBaseline,
+        layout: Layout,
+        pool: TargetPool,
+        junctions: Callable[[str], list[Junction]],
+        changed: np.ndarray,
+    ) -> "Search":
+        """Give each bin its own variance, and the library its tails, which the `changed` bins do not show."""
+        factors = _own_factors(pool, baseline.likeness)
+        is_plain = (callable_precision(baseline.variance * factors) > 0) & layout.on_target & ~changed
+        bins = thinned(np.flatnonzero(is_plain))
+        observed, expected = baseline.observed[bins], baseline.expected[bins]
+        around = np.exp(local_level(log_counts(observed) - log_counts(expected)))
+        scores = baseline.trends[0].scores(observed, expected * around) / np.sqrt(factors[bins])
+        fits = degree_likelihoods(scores) - POOL_TAIL_WEIGHT * np.log2(DEGREES / pool.tails.degrees) ** 2
+        degrees = float(DEGREES[fits.argmax()])
+        scales = student_scale(scores, degrees) * np.sqrt(factors)
+        # As much as Student's distribution tells of its centre.
+        precision = callable_precision(baseline.variance * scales**2 * (degrees + 3) / (degrees + 1))
+        copies = np.rint(baseline.sex_factors * layout.genome.ploidy.autosomes).astype(int).clip(1)
+        signal = baseline.signal(scales, degrees)
+        return cls(layout, pool, signal, precision, factors, baseline.likeness, copies, junctions)
 
-    def _targets(self, rows: slice) -> np.ndarray:
+    @cached_property
+    def depths(self) -> list[Depth]:
+        return depths_of(self.signal.observed, self.signal.expected, self.precision, self.layout)
+
+    def findings(self) -> tuple[list[Findings], Noise]:
+        found = [
+            Findings(depth, own, []) for depth, own in zip(self.depths, find_levels(self.depths), strict=True)
+        ]
+        noise = fit_noise((each.flat() for each in found), 2 * MIN_BLOCKS * BLOCK, "median")
+        parts = zip(found, self.layout.parts(), strict=True)
+        return self._enriched(
+            [replace(each, small=self._small(each, rows, noise)) for each, (_, rows) in parts]
+        ), noise
+
+    def _enriched(self, findings: Sequence[Findings]) -> list[Findings]:
+        """People differ in how many variants they have that the normals lack. Their sure ones tell."""
+        sites, new = self.pool.site_table, []
+        for found, (_, rows) in zip(findings, self.layout.parts(), strict=True):
+            spans = [(rows.start + event.start, rows.start + event.end) for event in found.small]
+            new.append([not ((sites[:, 0] < last) & (sites[:, 1] > first)).any() for first, last in spans])
+        sure = sum(
+            event.log_odds > SURE_LOG_ODDS
+            for found, flags in zip(findings, new, strict=True)
+            for event in compress(found.small, flags)
+        )
+        targets = self.targets(slice(0, self.precision.size)).size
+        gain = prior.log_enrichment(sure, targets * self.pool.event_rate(targets))
+        return [
+            replace(
+                found,
+                small=[
+                    replace(event, log_odds=event.log_odds + gain * is_new)
+                    for event, is_new in zip(found.small, flags, strict=True)
+                ],
+            )
+            for found, flags in zip(findings, new, strict=True)
+        ]
+
+    def targets(self, rows: slice) -> np.ndarray:
+        """The callable ones."""
         return rows.start + np.flatnonzero((self.precision[rows] > 0) & self.layout.on_target[rows])
 
+    @cached_property
     def log_rate(self) -> float:
-        spans = [self.layout.spans[self._targets(rows)] for _, rows in self.layout.parts()]
-        targets = sum(map(len, spans))
-        return math.log(
-            self.pool.event_rate(targets)
-            * targets
-            / sum(prior.entry_weights(own).sum() for own in spans if len(own))
+        """As `Contig` takes it."""
+        spans = [self.layout.spans[self.targets(rows)] for _, rows in self.layout.parts()]
+        count, weights = (
+            sum(map(len, spans)),
+            sum(prior.entry_weights(own).sum() for own in spans if len(own)),
         )
+        return math.log(self.pool.event_rate(count) * count / weights)
 
-    def _small(self, found: Findings, rows: slice, noise: Noise, log_rate: float) -> Iterator[Candidate]:
+    def _small(self, found: Findings, rows: slice, noise: Noise) -> list[Candidate]:
+        """Those on targets; and large ones that the reads between targets show better."""
         around = np.ones(len(found.depth), np.float32)
         for level in found.levels:
             around[level.start : level.end] = level.ratio
-        bins = self._targets(rows)
-        if not (bins := bins[around[bins - rows.start] >= MIN_LEVEL]).size:
-            return
-        signal, spans = self.signal.at(bins), self.layout.spans[bins]
-        signal = signal._replace(expected=signal.expected * around[bins - rows.start])
-        junctions = _at_targets(self.junctions(found.depth.region.chrom), spans)
-        known = [*self._known_sites(bins), *(known for known, _ in junctions)]
-        contig = Contig(
-            signal,
-            spans,
-            self.normal_copies[bins],
-            log_rate,
-            lambda first, last: self._shared(bins[first:last], noise),
-        )
-        for event in find_events(contig, known):
-            yield _in_bins(_with_junction(event, junctions), bins - rows.start, len(found.depth))
+        is_usable, on_target = (self.precision[rows] > 0) & (around >= MIN_LEVEL), self.layout.on_target[rows]
+        junctions = self.junctions(found.depth.region.chrom)
+
+        def scanned(flags: np.ndarray) -> Iterator[Candidate]:
+            if not (own := np.flatnonzero(flags)).size:
+                return
+            bins = rows.start + own
+            signal, spans = self.signal.at(bins), self.layout.spans[bins]
+            signal = signal._replace(expected=signal.expected * around[own])
+            joined = _at_targets(junctions, spans)
+            shared = partial(self._shared, bins, noise)
+            contig = Contig(signal, spans, self.normal_copies[bins], self.log_rate, shared)
+            for event in find_events(contig, [*self._known_sites(bins), *(known for known, _ in joined)]):
+                yield _in_bins(_with_junction(event, joined), own, flags.size)
+
+        small = list(scanned(is_usable & on_target))
+        if not (is_between := is_usable & ~on_target).any():
+            return small
+        lengths = np.diff(self.layout.spans[rows]).ravel() * is_between
+        large = [
+            event
+            for event in scanned(is_usable)
+            if event.log_odds > 0 and lengths[event.start : event.end].sum() >= LEAST_BETWEEN_TARGETS
+        ]
+        return large + [event for event in small if not any(_is_part(event, whole) for whole in large)]
 
     def _known_sites(self, bins: np.ndarray) -> Iterator[Known]:
         table, people = self.pool.site_table, len(self.pool.members)
@@ -93,9 +173,9 @@ class Search:
                 if count and first < last:
                     yield Known(first, last, sign, prior.site_log_odds(count, people))
 
-    def _shared(self, bins: np.ndarray, noise: Noise) -> float:
+    def _shared(self, scanned: np.ndarray, noise: Noise, first: int, last: int) -> float:
         """The variance that targets have in common: by the library's waves, or by the normals there."""
-        if bins.size == 1:
+        if (bins := scanned[first:last]).size == 1:
             return 0.0
         usual, precision = float(noise.at(bins.size)), self.precision[bins]
         if not self.pool.has_scores:
@@ -103,11 +183,23 @@ class Search:
         total, scores = float(precision.sum()), self.pool.scores_at(bins)
         sums = np.nan_to_num(scores) @ np.sqrt(precision / self.factors[bins] / total)
         weights = self.likeness[self.pool.members] * np.isfinite(scores).mean(axis=1)
-        weight, plain = self.pool.tails.prior_normals, 1 + usual * total
-        inflation = (weight * plain + weights @ np.minimum(sums**2, MOST_SQUARE * plain)) / (
-            weight + weights.sum()
-        )
+        plain = 1 + usual * total
+        squares = weights @ np.minimum(sums**2 / plain, MOST_SQUARE)
+        inflation = plain * own_factors(squares, weights.sum(), self.pool.tails.prior_normals)
         return max(usual, float(inflation - 1) / total)
+
+
+def _own_factors(pool: TargetPool, likeness: np.ndarray) -> np.ndarray:
+    if not pool.has_scores:
+        return np.ones(pool.reference.size, np.float32)
+    squares, people = summed_squares(pool.scores, likeness, np.array(pool.left_out, int), pool.links)
+    # Where few normals have the target, as on Y, their mean is the noisier.
+    fewer = (1 + quotient(np.ones_like(people), people, np.inf)) / (1 + 1 / likeness.sum())
+    return (own_factors(squares, people, pool.tails.prior_normals) * fewer).astype(np.float32)
+
+
+def _is_part(event: Candidate, whole: Candidate) -> bool:
+    return event.start < whole.end and whole.start < event.end and are_alike(event.ratio, whole.ratio)
 
 
 def _at_targets(junctions: Sequence[Junction], spans: np.ndarray) -> list[tuple[Known, Junction]]:

@@ -13,13 +13,14 @@ from seqcna.normalise.targets.layout import Layout
 from seqcna.normalise.targets.levels import callable_precision, depths_of, find_levels
 from seqcna.normalise.targets.reference import EMPTY_SHARE
 from seqcna.stats.depth.ends import MIN_RATIO
-from seqcna.stats.targets.clusters import whole_copies
+from seqcna.stats.targets.clusters import Clusters, whole_copies
 from seqcna.stats.targets.scan import proposals
 from seqcna.support.numeric import quotient
 
 SIGHTED_PREVALENCE, SIGHTED_DEGREES = 0.01, 10.0  # generous, since the other normals then judge the site
 SHARED_VARIANCE = 0.03**2  # of a mean log depth, however many targets it has
 EXPLAINED_Z = 3
+ERRATIC_REACH = 5  # bins
 VOUCHING_TARGETS = 5  # so many do not move together unless their copies do
 EMPTY_OF_READS = 15  # expected; with fewer, none at all may be chance
 
@@ -78,6 +79,10 @@ class FirstRound:
                     evidence = signal.at(targets[first:last]).log_ratios(np.array([ratio])).sum()
                     self._sightings.append((float(evidence), row, targets[first:last].copy()))
 
+    @property
+    def counting(self) -> float:
+        return verdict.usual_trend(list(self._qualities.values())).counting
+
     def flaws(self) -> dict[int, str]:
         return verdict.flawed_normals(self._qualities) | self._failures
 
@@ -103,6 +108,22 @@ class FirstRound:
         self._residuals[:, bins] += self._shares @ changes - changes
 
     def _variants(self) -> Iterator[np.ndarray]:
+        """Erratic targets are judged in nobody. Short, common variants beside them have the same cause."""
+        sites, is_erratic = list(self._sites()), np.zeros(self._logs.shape[1], bool)
+        for bins, found in sites:
+            is_erratic[bins] |= bins.size < VOUCHING_TARGETS and found.is_common and found.is_odd
+        for bins, found in sites:
+            first, last = int(bins[0]), int(bins[-1]) + 1
+            is_near = is_erratic[max(first - ERRATIC_REACH, 0) : last + ERRATIC_REACH].any()
+            if bins.size < VOUCHING_TARGETS and found.is_common and is_near:
+                self._normal[:, bins] = 0
+                continue
+            carriers = np.flatnonzero(found.changes)
+            yield np.column_stack(
+                [np.tile((first, last), (carriers.size, 1)), carriers, found.changes[carriers]]
+            )
+
+    def _sites(self) -> Iterator[tuple[np.ndarray, Clusters]]:
         """The clearest sighting comes first, and explains those that others have at the same place."""
         tried = set()
         for _, person, bins in sorted(self._sightings, key=lambda each: -each[0]):
@@ -121,16 +142,9 @@ class FirstRound:
             logs, wanted = self._logs[:, bins], expected.sum(axis=1)
             reads = (np.exp(logs) * expected - 0.5).sum(axis=1)
             is_empty = (normal > 0) & (reads < EMPTY_SHARE * wanted) & (wanted >= EMPTY_OF_READS)
-            if not (
-                found := whole_copies(logs @ weights, residuals, variance, self._shares, normal, is_empty)
-            ):
-                continue
-            self._divide(slice(*span), found.copies, normal)
-            if bins.size < VOUCHING_TARGETS and found.are_erratic(normal):
-                self._normal[:, bins] = 0
-                continue
-            carriers, changes = np.flatnonzero(found.copies != normal), found.copies - normal
-            yield np.column_stack([np.tile(span, (carriers.size, 1)), carriers, changes[carriers]])
+            if found := whole_copies(logs @ weights, residuals, variance, self._shares, normal, is_empty):
+                self._divide(slice(*span), normal + found.changes, normal)
+                yield bins, found
 
     def _divide(self, bins: slice, copies: np.ndarray, normal: np.ndarray) -> None:
         """Someone without a copy takes the others' mean, and is no longer judged there."""

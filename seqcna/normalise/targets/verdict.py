@@ -13,7 +13,7 @@ from seqcna.normalise.targets.baseline import FITTED_COUNT, LEAST_FITTED, Target
 from seqcna.normalise.targets.layout import Layout
 from seqcna.stats.depth.events import MAX_EMPTY_LENGTH
 from seqcna.stats.depth.scan import MIN_LEVEL
-from seqcna.stats.targets.scatter import Trend
+from seqcna.stats.targets.scatter import LEAST_EXCESS, Trend
 
 LEAST_NORMALS = 3  # with two, nothing tells whose a difference is
 POOR_SD = 0.25  # of a typical target: a lost copy is then only two SDs off
@@ -56,7 +56,9 @@ class Quality(NamedTuple):
 def usual_trend(qualities: Sequence[Quality]) -> Trend:
     if not qualities:
         return ORDINARY
-    return sorted(qualities, key=lambda each: each.noise)[(len(qualities) - 1) // 2].trend
+    counting = float(np.median([each.trend.counting for each in qualities]))
+    excesses = [each.noise**2 - counting / max(each.reads, 1) for each in qualities]
+    return Trend(counting, max(float(np.quantile(excesses, 0.5, method="lower")), LEAST_EXCESS))
 
 
 def flawed_normals(qualities: Mapping[int, Quality]) -> dict[int, str]:
@@ -64,8 +66,7 @@ def flawed_normals(qualities: Mapping[int, Quality]) -> dict[int, str]:
     return {row: " and ".join(flaws) for row, each in qualities.items() if (flaws := each.flaws(usual))}
 
 
-def of_library(sample: str, quality: Quality, usual: Trend) -> list[str]:
-    """The flags. Raises InputError if no call could be trusted."""
+def require_callable(sample: str, quality: Quality, usual: Trend) -> None:
     flaws = quality.flaws(usual)
     if quality.noise > MOST_SD or (quality.noise > POOR_SD and quality.noise_ratio(usual) > NOISY):
         raise InputError(
@@ -73,7 +74,14 @@ def of_library(sample: str, quality: Quality, usual: Trend) -> list[str]:
             f"target's depth is off by {quality.noise:.0%}; sequence it again, or give normals that were "
             "captured in the same way"
         )
-    return flaws
+
+
+def require_whole(sample: str, depths: Sequence[Depth], layout: Layout) -> None:
+    if missing := missing_parts(depths, layout):
+        raise InputError(
+            f"{sample} has {missing}, so part of the file is missing; make it again, "
+            "or leave that part out with --exclude"
+        )
 
 
 def require_reads(sample: str, observed: np.ndarray, layout: Layout) -> None:

@@ -14,32 +14,38 @@ from seqcna.support.kernels import kernel
 
 MOST_GAINED = 4  # copies
 PRIOR_ALLELES = 0.2, 3.0, 0.2  # lost, normal and gained: most sites have a few carriers
-SITE_LOG_ODDS = -4.0  # against the targets being merely noisy
+SITE_LOG_ODDS = -6.0  # about one target in 400 varies in a batch
 PRIOR_PEOPLE = 4  # the weight of the usual noise against the site's own
 SWEEPS = 8
 START_VARIANCE = 0.1**2  # of log depths that no pattern was taken out of
 # Set on the repeated exons of TTN and PMS2 in real panels. Carriers of real deletions have a misfit near 1.
-LEAST_CARRIERS, COMMON_SHARE, MINOR_SHARE, MOST_MISFIT = 3, 0.05, 0.1, 8
+LEAST_CARRIERS, COMMON_SHARE, MINOR_SHARE, MOST_MISFIT = 3, 0.1, 0.05, 8
 BATCH_SHARE = 0.6  # if likeness foretells so much of who lacks the reads, it is their kit that does
 
 
 class Clusters(NamedTuple):
-    """Each person's copies, and the mean squared distance from them, in SDs, of those with unusual ones."""
+    """`changes` are copies beyond the normal ones, of whom `people` were judged.
 
-    copies: np.ndarray
+    `misfit` is the mean squared distance from whole copies, in SDs, of those with unusual ones.
+    """
+
+    changes: np.ndarray
+    people: int
     misfit: float
 
-    def are_erratic(self, normal: np.ndarray) -> bool:
-        """Whether many people differ, in both directions, by no whole copies, or mostly by gains.
+    @property
+    def is_common(self) -> bool:
+        return bool(np.count_nonzero(self.changes) >= max(LEAST_CARRIERS, COMMON_SHARE * self.people))
+
+    @property
+    def is_odd(self) -> bool:
+        """Whether people differ in both directions, by no whole copies, or mostly by gains.
 
         Between near-identical genes, a variant that makes one look like the other moves reads in this way.
         """
-        losses, gains = np.count_nonzero(self.copies < normal), np.count_nonzero(self.copies > normal)
-        people, carriers = np.count_nonzero(normal), losses + gains
-        is_odd = (
-            min(losses, gains) >= MINOR_SHARE * carriers or self.misfit > MOST_MISFIT or 2 * gains > people
-        )
-        return bool(is_odd and carriers >= max(LEAST_CARRIERS, COMMON_SHARE * people))
+        losses, gains = np.count_nonzero(self.changes < 0), np.count_nonzero(self.changes > 0)
+        is_mixed = min(losses, gains) >= MINOR_SHARE * (losses + gains)
+        return bool(is_mixed or self.misfit > MOST_MISFIT or 2 * gains > self.people)
 
 
 def whole_copies(
@@ -63,7 +69,7 @@ def whole_copies(
             return None
     copies, gain, misfit = _best_copies(logs, residuals, variances, shares, normal, is_empty)
     is_variant = is_empty.any() or (gain + SITE_LOG_ODDS > 0 and (copies != normal).any())
-    return Clusters(copies, misfit) if is_variant else None
+    return Clusters(copies - normal, int(np.count_nonzero(normal)), misfit) if is_variant else None
 
 
 @kernel
@@ -115,9 +121,9 @@ def _settled(
     own, changes = residuals.copy(), np.zeros(logs.size)
     for _ in range(SWEEPS):
         moved = False
-        for person, change in enumerate(_changes(logs, copies, normal, is_empty)):
-            _move(own, changes, shares, person, change)
-        for person in np.flatnonzero(copies):
+        for index, change in enumerate(_changes(logs, copies, normal, is_empty)):
+            _move(own, changes, shares, index, change)
+        for person in map(int, np.flatnonzero(copies)):
             nearest = _nearest(own[person], variances[person], normal[person])
             moved, copies[person] = moved or nearest != copies[person], nearest
             _move(own, changes, shares, person, math.log(nearest / normal[person]))

@@ -10,14 +10,15 @@ from functools import lru_cache
 import numpy as np
 
 from seqcna.stats.depth.ends import MIN_RATIO
+from seqcna.stats.depth.prior import MAX_ENRICHMENT, PRIOR_EVENTS
 
 TYPICAL_LENGTH = 10_000  # bases: the median. Assumed
 LEAST_GAP = 10_000  # bases; the many events of under a kilobase hit an exon however short its introns are
 OPEN_GAP = 10_000_000  # bases, before a contig's first target and after its last
-# Rare events in a person for each target: some twenty in an exome. A pool's own count soon outweighs it.
-USUAL_RATE, PRIOR_EVENTS = 1e-4, 2
+# Rare events in a person for each target: some twenty in an exome. Assumed
+USUAL_RATE = 1e-4
 PRIVATE_SHARE = 0.9  # of the variants that a single normal has. Assumed
-# Of events: those of two copies; mosaics and amplifications; and, at one target, those that take only part of it.
+# Of events: of two copies; mosaics and amplifications; and, at one target, those that take only part of it.
 DOUBLE_SHARE, MOSAIC_SHARE, PARTIAL_SHARE = 0.1, 0.03, 0.3
 LEAST_CHANGE = 0.15
 STATE_SD = 0.05  # of log depth: capture is not quite linear
@@ -49,8 +50,16 @@ def log_span_weights(spans: np.ndarray, gaps: np.ndarray, first: np.ndarray, las
 
 
 def event_rate(private_events: int, targets_seen: int) -> float:
-    """New events for each target. As Good and Turing saw, those seen in just one normal foretell them."""
-    return (private_events + PRIOR_EVENTS) / (targets_seen + PRIOR_EVENTS / USUAL_RATE)
+    """New events for each target. As Good and Turing saw, those seen in just one normal foretell them.
+
+    Normals may have been chosen for having none, so they cannot lower a patient's rate.
+    """
+    return max((private_events + PRIOR_EVENTS) / (targets_seen + PRIOR_EVENTS / USUAL_RATE), USUAL_RATE)
+
+
+def log_enrichment(sure_events: int, usual_events: float) -> float:
+    """Only upwards: a shallow library has few sure events because it cannot show them."""
+    return math.log(np.clip((sure_events + PRIOR_EVENTS) / (usual_events + PRIOR_EVENTS), 1, MAX_ENRICHMENT))
 
 
 def ratio_chances(

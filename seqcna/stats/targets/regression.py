@@ -65,7 +65,7 @@ def fit_mixture(
 
 
 def _ordinariness(normals: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """Near 0 where the normals differ far more than elsewhere. Else the shares would fit a common deletion."""
+    """Near 0 where normals differ far more than elsewhere. Else the shares would fit a common deletion."""
     spread = normals.var(axis=0) * precision + 1e-9
     return np.minimum(WIDEST_SPREAD * np.quantile(spread, 0.9) / spread, 1) ** 2
 

@@ -71,14 +71,14 @@ def proposals(signal: TargetSignal, spans: np.ndarray, prevalence: float) -> lis
         if not row:
             continue
         ratio = float(PROPOSED_RATIOS[row - 1])
-        if found and found[-1][1] == first and _are_alike(found[-1][2], ratio):
+        if found and found[-1][1] == first and are_alike(found[-1][2], ratio):
             before, _, earlier = found.pop()
             first, ratio = before, earlier if first - before > last - first else ratio
         found.append((first, last, ratio))
     return found
 
 
-def _are_alike(one: float, other: float) -> bool:
+def are_alike(one: float, other: float) -> bool:
     return (one > 1) == (other > 1) and max(one, other) < SAME_RATIO * min(one, other)
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from seqcna.support.kernels import kernel
 from seqcna.support.numeric import robust_sd, thinned
 
-DEPTH_CLASSES, CLASS_SIZE = 8, 40
+DEPTH_CLASSES, CLASS_SIZE, MOST_TRUSTED = 8, 40, 2000  # and values in a class
+COUNTING_SD = 0.3  # of log a among the libraries of a batch
 LEAST_COUNTING, LEAST_EXCESS = 0.3, 1e-4  # counts made from mean depth are somewhat smoother than Poisson's
 SCORE_STEP, NO_SCORE = 0.1, -128  # normals' scores are kept in a byte
 WILD_SHARE, WILD_WEIGHT, WILD_VARIANCE = 0.02, 2.0, 4.0  # targets in repeats and duplications. Assumed
@@ -47,15 +48,19 @@ def stabilised(counts: np.ndarray, counting: float, excess: float) -> np.ndarray
     return 2 / math.sqrt(excess) * np.arcsinh(np.sqrt(excess * (counts / counting + 0.375)))
 
 
-def fit_trend(logs: np.ndarray, expected: np.ndarray) -> Trend:
-    """From log ratios about 0, in classes of depth."""
+def fit_trend(logs: np.ndarray, expected: np.ndarray, usual_counting: float) -> Trend:
+    """From log ratios about 0, in classes of depth. Where those are few or alike, the usual a stands."""
     classes = np.array_split(np.argsort(expected), np.clip(logs.size // CLASS_SIZE, 1, DEPTH_CLASSES))
     variances = np.array([robust_sd(logs[rows]) ** 2 for rows in classes]) + 1e-6
     inverses = np.array([1 / expected[rows[rows.size // 2]] for rows in classes])
-    countings = np.geomspace(LEAST_COUNTING, max((variances / inverses).max(), 1), 30)[:, None, None]
+    countings = np.geomspace(LEAST_COUNTING, max((variances / inverses).max(), usual_counting, 1), 40)[
+        :, None, None
+    ]
     excesses = np.geomspace(LEAST_EXCESS, max(variances.max(), 1e-3), 60)[:, None]
     misfits = (np.log((countings * inverses + excesses) / variances) ** 2).sum(axis=2)
-    misfits += 0.01 * np.log(countings[..., 0]) ** 2  # where all depths are alike, Poisson's share stands
+    # The log of a variance from n values' median has the variance 5.4 / n.
+    misfits *= min(logs.size / len(classes), MOST_TRUSTED) / 5.4
+    misfits += (np.log(countings[..., 0] / usual_counting) / COUNTING_SD) ** 2
     row, column = np.unravel_index(misfits.argmin(), misfits.shape)
     return Trend(float(countings[row, 0, 0]), float(excesses[column, 0]))
 
