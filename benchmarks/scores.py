@@ -47,6 +47,7 @@ SECTIONS: dict[str, tuple[str, list[Input]]] = {
     "targets": ("targets:figures", TARGETS),
     "planted-targets": ("targets:planted_figures", TARGETS),
     "common-targets": ("targets:common_figures", TARGETS),
+    "quality-targets": ("targets:quality_figures", TARGETS),
     "segmentation": ("segmentation:figures", real("chr2-1kb")),
     "merged": ("arrays:merged_figures", ARRAYS),
     "hmm": ("arrays:hmm_figures", ARRAYS),

@@ -15,6 +15,7 @@ HEADING, PLANTED, COMMON = (
     "Events planted in targets",
     "Common deletions planted in targets",
 )
+QUALITY = "Quality on targets"
 ANNOTATIONS = 5  # columns before the samples'
 SIZES = 1, 2, 3, 5, 10  # targets
 LEAST_READS, LONGEST = 30, 300_000  # of the targets that get an event, and its bases
@@ -138,3 +139,28 @@ def common_figures(given: Input, scratch: Path) -> Iterator[Figure]:
             found = own.groupby("sample").copy_number.first().reindex(samples, fill_value=2)
             right.setdefault(f"{frequency:.0%}", []).extend(found.round() == copies)
         yield from row_figures(COMMON, label, {column: float(np.mean(own)) for column, own in right.items()})
+
+
+def quality_figures(given: Input, scratch: Path) -> Iterator[Figure]:
+    """In the 90 exomes, which have no known CNV but the common one, any other call counts as false."""
+    parts = []
+    for state in range(UNTUNED, UNTUNED + 4):
+        table = controls(given.folder, "common")
+        truth = pd.concat(
+            [planted(table, 2, np.random.default_rng(state)), read(given.folder, "common.truth")]
+        )
+        calls = called(table, scratch)
+        parts.append(
+            calls.assign(is_true=~calls.index.isin(matched(calls, truth.astype({"chrom": str}))[1].index))
+        )
+    calls = pd.concat(parts)
+    bands = calls.groupby(
+        pd.cut(calls.quality, [0, 10, 20, np.inf], labels=["3 to 10", "10 to 20", "Over 20"]), observed=False
+    )
+    yield from row_figures(QUALITY, "Calls", {band: len(own) for band, own in bands})
+    yield from row_figures(
+        QUALITY,
+        "Share that quality promises",
+        {band: 1 - (10 ** (-own.quality / 10)).mean() for band, own in bands},
+    )
+    yield from row_figures(QUALITY, "Share that is true", {band: own.is_true.mean() for band, own in bands})

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from seqcna.demo import tumour
+from seqcna.demo import exomes, tumour
 from seqcna.demo.families import write_families
 from seqcna.demo.inputs import write_inputs
 
@@ -30,6 +30,7 @@ def inputs(tmp_path_factory):
     write_inputs(folder)
     write_families(folder)
     tumour.write_pair(folder / tumour.FOLDER)
+    exomes.write_batch(folder / exomes.FOLDER)
     return folder
 
 
