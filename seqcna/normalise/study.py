@@ -97,6 +97,10 @@ class Study:
             return True
         return not self.cohort.qualities[sample].is_noisy
 
+    def has_capture_bias(self, sample: str) -> bool:
+        """Whether a sample's total signal is swamped by the uneven depth of reads, which genes share."""
+        return not self.shows_copies(sample) and self.alleles(sample).log2_scale == 1
+
     def copies_in(self, sample: str, region: Region) -> tuple[float, float]:
         """A sample's mean copies in a region, and their error at the normal level."""
         if sample in self.profiles:

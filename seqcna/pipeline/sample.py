@@ -7,6 +7,7 @@ from seqcna.detectors.entry import Detector, Withheld
 from seqcna.interpret.inheritance import Parents, with_inheritance
 from seqcna.interpret.marker_survey import marker_survey
 from seqcna.interpret.merge.rows import merge
+from seqcna.interpret.targets import with_targets
 from seqcna.interpret.tumour.result import with_tumour
 from seqcna.interpret.whole_y import split_whole_y
 from seqcna.model import Detection, InputError, SampleResult, Segment, Segments
@@ -76,6 +77,8 @@ def analyse(
     )
     if not study.published and study.genome.ploidy.autosomes == 2:
         result = with_tumour(result, study, normal)
+    if (profile := study.profiles.get(sample)) and profile.on_targets:
+        result = with_targets(result, profile.on_targets.targets)
     return replace(result, warnings=(*_warnings(study, sample, result.qc), *warnings))
 
 
@@ -118,7 +121,10 @@ def _detect(study: Study, sample: str, entry: Detector) -> Detection | None:
     found = entry.run(study, sample)
     if isinstance(found, Segments):
         found = Detection(found)
-    return replace(found, segments=Segments(replace(row, source=entry.name) for row in found.segments))
+    rows = [replace(row, source=entry.name) for row in found.segments]
+    if entry.basis == "copy states" and study.has_capture_bias(sample):
+        rows = [replace(row, filter="flawed_sample") if row.type in ("loss", "gain") else row for row in rows]
+    return replace(found, segments=Segments(rows))
 
 
 def _to_merge(

@@ -37,7 +37,7 @@ def test_an_amplification_may_hold_most_of_the_reads(pool, regions):
 def test_an_exome_with_reads_off_target_is_refused():
     case = WORLD.sample("case", depth=4)
     bins = {name: each * np.where(np.arange(each.size) % 100 < 3, 100, 1) for name, each in case.bins.items()}
-    with pytest.raises(InputError, match="whole genomes"):
+    with pytest.raises(InputError, match="with --targets"):
         seqcna.call(replace(case, bins=bins))
 
 

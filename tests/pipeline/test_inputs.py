@@ -105,7 +105,7 @@ def test_bad_samples_fail_alone(tmp_path, options):
     assert {path.name for path in tmp_path.glob("*.vcf.gz")} - {"cohort.vcf.gz"} == {"case.vcf.gz"}
 
 
-def test_an_exome_needs_normals_and_targets():
+def test_an_exome_needs_normals_and_targets(tmp_path):
     def captured(counts):
         bins = {name: values * (np.arange(values.size) % 100 < 10) for name, values in counts.bins.items()}
         return replace(counts, bins=bins)
@@ -114,10 +114,14 @@ def test_an_exome_needs_normals_and_targets():
     targets = Mask.from_intervals(
         (name, at, at + 1000) for name, size in WORLD.genome.lengths.items() for at in range(0, size, 10_000)
     )
-    for options in ({}, {"normals": normals}, {"mask": targets}):
-        with pytest.raises(InputError, match="whole genomes"):
+    for options in ({}, {"normals": normals}, {"mask": targets}, {"normals": normals, "mask": targets}):
+        with pytest.raises(InputError, match="with --targets"):
             seqcna.call(case, **options)
-    result = seqcna.call(normals[0], normals[1], mask=targets)
+    rows = ((name, *span) for name in WORLD.genome.lengths for span in targets.intervals(name))
+    (bed := tmp_path / "targets.bed").write_text("".join("{}\t{}\t{}\n".format(*row) for row in rows))
+    result = seqcna.call(
+        captured(WORLD.sample("healthy")), [*normals, captured(WORLD.sample("third"))], targets=bed
+    )
     assert not result.failures
     assert not result.calls
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from seqcna.detectors.depth.calls import DETECTOR, LEAST_RATIO, DepthParameters, Setting, describe
 from seqcna.model import (
-    Depth,
     Detection,
     Mask,
     Segment,
@@ -17,7 +16,6 @@ from seqcna.model import (
 )
 from seqcna.model.depth import log2_ratio
 from seqcna.model.results import Qc
-from seqcna.model.targets import Targets
 from seqcna.normalise.depth.pool import Site
 from seqcna.normalise.depth.profile import Profile
 from seqcna.stats.depth.known_sites import at_known_sites
@@ -28,7 +26,6 @@ from seqcna.stats.partition import partition
 PARAMETERS = DepthParameters()
 # An exon's call gets confirmed by another assay, so it need only be likelier than not. Introns are no gap.
 TARGET_PARAMETERS = DepthParameters(min_probability=0.5, min_callable=0)
-MOST_NAMED = 100  # targets; a spreadsheet's cell holds 32,767 characters
 LEAST_CARRIERS = 2  # among the normals; one could be a mosaic itself
 
 
@@ -65,8 +62,6 @@ def detect(profile: Profile) -> Detection:
         own = [
             _unless_unread(row, profile.unread) for row in _at_sites(describe(found, setting), sites, people)
         ]
-        if on_targets:
-            own = [_with_targets(row, found.depth, on_targets.targets) for row in own]
         rows += own
         segments += _segments(found, own, setting)
     skipped = on_targets.skipped if on_targets else None
@@ -79,19 +74,6 @@ def _limits(profile: Profile, probability: float) -> Qc:
         return {"detection_limit": detection_limit(profile.noise, profile.bin_size, probability)}
     is_seen = profile.on_targets.single_log_odds >= math.log(probability / (1 - probability))
     return {"single_target_share": float(is_seen.mean())}
-
-
-def _with_targets(row: Segment, depth: Depth, targets: Targets) -> Segment:
-    """Count and name the targets that a row touches, callable or not."""
-    first = int(np.searchsorted(depth.bins.ends, row.start, "right"))
-    bins = first + np.flatnonzero(
-        targets.is_target[row.chrom][first : np.searchsorted(depth.bins.starts, row.end)]
-    )
-    names = targets.names[row.chrom]
-    named = list(dict.fromkeys(filter(None, (names[index] for index in bins.tolist()))))
-    if len(named) > MOST_NAMED:
-        named = [named[0], "...", named[-1]]
-    return replace(row, n_markers=bins.size, targets=",".join(named))
 
 
 def _unless_unread(row: Segment, unread: Mask) -> Segment:

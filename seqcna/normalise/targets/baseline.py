@@ -8,11 +8,13 @@ import numpy as np
 
 from seqcna.model import Counts, InputError, Karyotype, StatedSex
 from seqcna.model.counts import UNKNOWN_GC
+from seqcna.model.karyotype import OTHER_SEX
 from seqcna.model.ploidy import Role
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.verdict import UNITS_PER_FRAGMENT
 from seqcna.normalise.targets.layout import Layout
 from seqcna.stats import two_copy_level
+from seqcna.stats.targets.medians import EMPTY_SHARE, usual_log
 from seqcna.stats.targets.regression import LEVEL_REACH, Mixture, fit_mixture, local_level
 from seqcna.stats.targets.scatter import Trend, fit_trend
 from seqcna.stats.targets.signal import TargetSignal
@@ -25,6 +27,7 @@ USUAL_EXCESS = 0.01  # relative variance beyond counting, for first weights
 TARGETS_PER_COVARIATE = 40
 GC_KNOTS = np.array([35, 45, 55, 65])  # percent
 LEVEL_WINDOWS = 300
+LEAST_REST, REST_TOLERANCE = 0.25, 0.1  # a share of the targets, and log depth
 # Capture saturates, so one X gives a little more than half of two; Y's few targets are rougher still.
 WHOLE_TOLERANCE: dict[Role, float] = {"X": 0.12, "Y": 0.2}
 
@@ -47,6 +50,7 @@ class TargetBaseline:
     """Flat arrays. `expected` is at the normal copies, and 0 where nothing can be expected.
 
     level: log depth against the reference
+    normal_shares: normal copies over an autosome's; `sex_factors` are the same, at the library's own level
     shares, likeness: of each row of the normals, on target
     trends: on target, and between targets if those bins have enough reads
     """
@@ -55,6 +59,7 @@ class TargetBaseline:
     expected: np.ndarray = field(repr=False)
     level: float
     copies: Copies
+    normal_shares: np.ndarray = field(repr=False)
     sex_factors: np.ndarray = field(repr=False)
     shares: np.ndarray = field(repr=False)
     likeness: np.ndarray = field(repr=False)
@@ -124,12 +129,14 @@ def fit_baseline(
     mixture = on.predict(predicted)
     ratios = _window_ratios((own - predicted)[on.fitted])
     predicted += np.float32(np.log(max(two_copy_level.from_depth_alone(ratios), 1e-6) / usual_ratio))
+    if layout.is_small and (has_autosomes or sex.sex == OTHER_SEX[layout.genome.ploidy.heterogametic]):
+        predicted += np.float32(_simpler_level((own - predicted)[on.fitted], layout.genome.ploidy.autosomes))
     has_off_target = off.fitted.size >= LEAST_OFF_TARGET
     if has_off_target:
         off.predict(predicted)
         predicted[~layout.on_target] += _offset(own - predicted, on.fitted, off.fitted)
     expected = np.nan_to_num(np.exp(predicted + others.reference) - np.float32(0.5)).clip(0) * usable
-    copies, factors = _sex(observed, expected, layout, sex, has_autosomes)
+    copies, normal_shares, factors = _sex(observed, expected, layout, sex, has_autosomes)
     trends = [
         _trend((own - predicted)[rows], expected[rows], others.counting)
         for rows in (on.fitted, off.fitted)[: 1 + has_off_target]
@@ -141,6 +148,7 @@ def fit_baseline(
         expected * factors,
         on.level,
         copies,
+        normal_shares,
         factors,
         shares,
         likeness,
@@ -165,8 +173,9 @@ class _Group:
         cls, own: np.ndarray, others: Others, layout: Layout, typical: np.ndarray, flags: np.ndarray
     ) -> "_Group":
         rows = np.flatnonzero(typical & flags & (others.reference >= np.log(FITTED_COUNT / 2)))
-        level = float(np.median(own[rows])) if rows.size else 0.0
-        rows = rows[others.reference[rows] + level >= np.log(FITTED_COUNT)]
+        level = float(usual_log(thinned(own[rows])[:, None])[0]) if rows.size else 0.0
+        is_deep = others.reference[rows] + level >= np.log(FITTED_COUNT)
+        rows = rows[is_deep & (own[rows] - level > np.log(EMPTY_SHARE))]
         return cls(own, others, layout, flags, thinned(rows, MOST_FITTED), level)
 
     def predict(self, predicted: np.ndarray) -> Mixture:
@@ -208,6 +217,19 @@ def _window_ratios(residuals: np.ndarray) -> np.ndarray:
     return np.exp(np.median(residuals[: residuals.size // size * size].reshape(-1, size), axis=1))
 
 
+def _simpler_level(residuals: np.ndarray, ploidy: int) -> float:
+    """What to add to the log level if most of a small panel changed by one copy, and the rest by none.
+
+    Otherwise the rest would have gained two copies, or have lost one in only some cells.
+    """
+    for step in (-1, 1) if ploidy > 1 else ():
+        rest = np.log(ploidy / (ploidy + step))
+        near = np.abs(residuals - rest) < abs(rest) / 2
+        if near.mean() >= LEAST_REST and abs(np.median(residuals[near]) - rest) < REST_TOLERANCE:
+            return float(rest)
+    return 0.0
+
+
 def _trend(residuals: np.ndarray, expected: np.ndarray, counting: float) -> Trend:
     level = local_level(residuals)
     return fit_trend(residuals - level, expected * np.exp(level) + 0.5, counting)
@@ -224,22 +246,23 @@ def _offset(residuals: np.ndarray, on: np.ndarray, off: np.ndarray) -> float:
 
 def _sex(
     observed: np.ndarray, expected: np.ndarray, layout: Layout, stated: StatedSex, has_autosomes: bool
-) -> tuple[Copies, np.ndarray]:
-    """The sample's copies, and each bin's normal depth relative to that of an autosome."""
+) -> tuple[Copies, np.ndarray, np.ndarray]:
+    """The sample's copies, and the `normal_shares` and `sex_factors` of its baseline."""
     genome, ploidy = layout.genome, layout.genome.ploidy.autosomes
     ratios: dict[Role, float] = {}
     for role in WHOLE_TOLERANCE if has_autosomes else ():
-        if (rows := np.flatnonzero(layout.only_on[role] & (expected >= FITTED_COUNT))).size:
+        if (rows := layout.spread(layout.only_on[role] & (expected >= FITTED_COUNT))).size:
             ratios[role] = float(np.median(observed[rows] / expected[rows]))
     x, y = (ploidy * ratios[role] if role in ratios else None for role in WHOLE_TOLERANCE)
     copies = Copies(genome, 1, Karyotype.decide(genome, x, y, stated))
     factors = np.ones(observed.size, np.float32)
     for stretch, part in layout.parts():
         factors[part] = layout.normal_shares[copies.sex_on(stretch.region.chrom)][part]
+    shares = factors.copy()
     if not has_autosomes:  # the level was taken from X itself
         factors /= np.median(factors[layout.only_on["X"]]) if layout.only_on["X"].any() else 1
     for role, ratio in ratios.items():
         flags = layout.only_on[role]
         if (normal := float(np.median(factors[flags]))) and abs(ratio / normal - 1) < WHOLE_TOLERANCE[role]:
             factors[flags] *= ratio / normal
-    return copies, factors
+    return copies, shares, factors

@@ -14,9 +14,11 @@ from seqcna.model.targets import Targets
 from seqcna.normalise.alleles.variant_sites import within
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.territory import Stretch, Territory, log_skipped
-from seqcna.support.numeric import runs
+from seqcna.support.numeric import runs, thinned
 
 COVERED_MARGIN = 100  # bases beside a target, whose SNPs still have reads
+LOCUS_GAP, LOCUS_BINS = 500_000, 12  # bases, which no intron that matters exceeds
+FEW_LOCI = 5
 LEAST_KEPT = 0.5  # of a bin's bases; the normals show what a partly masked one gives
 LONGEST_STEP = 100_000  # bases between bins; the gaps of a panel say nothing about its bins' reach
 
@@ -85,6 +87,28 @@ class Layout(Territory):
 
         roles: tuple[Role, ...] = ("autosome", "X", "Y")
         return {role: self._flat((flags(each, role) for each in self.stretches), bool) for role in roles}
+
+    @cached_property
+    def loci(self) -> np.ndarray:
+        """A number that targets share unless a long gap parts them. In a panel, it is their gene's."""
+        is_new = np.zeros(len(self.spans), bool)
+        for rows in self.rows.values():
+            bins = rows.start + np.flatnonzero(self.on_target[rows])
+            is_new[bins] = np.diff(self.spans[bins, 0], prepend=-2 * LOCUS_GAP) > LOCUS_GAP
+        return np.cumsum(is_new)
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether one event may hold most of the targets that set a library's level."""
+        flags = self.on_target & self.only_on["autosome"]
+        return np.unique(self.loci[flags if flags.any() else self.on_target & self.is_kept]).size <= FEW_LOCI
+
+    def spread(self, flags: np.ndarray) -> np.ndarray:
+        """Some flagged bins, about equally many of each locus, so that one long gene decides nothing."""
+        bins = np.flatnonzero(flags)
+        parts = np.split(bins, np.flatnonzero(np.diff(self.loci[bins])) + 1)
+        most = max(LOCUS_BINS, bins.size // 100)
+        return np.concatenate([thinned(part, most) for part in parts])
 
     @cached_property
     def sexual(self) -> np.ndarray:

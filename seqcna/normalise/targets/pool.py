@@ -61,7 +61,7 @@ class TargetPool(Pool):
     @property
     def has_scores(self) -> bool:
         """A single normal cannot be compared with anyone."""
-        return len(self.people) > 1
+        return len(self.members) > 1
 
     def scores_at(self, bins: np.ndarray) -> np.ndarray:
         """A row for each member, as `summed_squares` takes them; NaN where one has none."""

@@ -17,7 +17,7 @@ from seqcna.normalise.targets.baseline import Others, TargetBaseline, fit_baseli
 from seqcna.normalise.targets.layout import Layout
 from seqcna.normalise.targets.pool import TargetPool
 from seqcna.normalise.targets.reference import centre
-from seqcna.normalise.targets.variants import FirstRound
+from seqcna.normalise.targets.variants import FirstRound, filled
 from seqcna.stats.targets.scatter import (
     NO_SCORE,
     SCORE_STEP,
@@ -67,9 +67,11 @@ class TargetPoolBuilder:
         people = sorted(self._counts)  # so that no order of the inputs matters
         while True:
             others, first = self._centred(people)
-            for row, baseline in self._baselines(people, others, "comparing normals"):
+            for row, baseline in self._baselines(
+                people, others._replace(logs=filled(others.logs)), "comparing normals"
+            ):
                 first.add(row, baseline)
-            flaws = first.flaws()
+            flaws = verdict.lopsided_normals(others.logs, self._layout) | first.flaws()
             if not flaws or len(flaws) == len(people):
                 break
             for row, flaw in flaws.items():

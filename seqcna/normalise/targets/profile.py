@@ -1,6 +1,6 @@
 """The `Profile` of an exome or a gene panel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -11,7 +11,14 @@ from seqcna.normalise.depth.baseline import fragment_length_of, junctions_of
 from seqcna.normalise.depth.profile import OnTargets, Profile
 from seqcna.normalise.evidence import Signal, depth_evidence
 from seqcna.normalise.targets import verdict
-from seqcna.normalise.targets.baseline import LEAST_FITTED, Others, TargetBaseline, fit_baseline, flat_counts
+from seqcna.normalise.targets.baseline import (
+    LEAST_FITTED,
+    LEAST_REST,
+    Others,
+    TargetBaseline,
+    fit_baseline,
+    flat_counts,
+)
 from seqcna.normalise.targets.layout import COVERED_MARGIN, Layout
 from seqcna.normalise.targets.pool import TargetPool
 from seqcna.normalise.targets.search import Search
@@ -33,7 +40,7 @@ def normalise_targets(
     quality, is_blind = verdict.Quality.of(baseline), sample in pool.samples
     flags = quality.flaws(pool.usual_trend)
     flags += ["no normals, so gains and losses were not looked for"] * is_blind
-    flags += filter(None, [baseline.copies.karyotype.doubt])
+    flags += _doubts(baseline, findings, layout)
     is_seen = (search.precision > 0) & layout.on_target
     is_callable = is_seen & (not is_blind)
     counted = layout.on_target & layout.is_wanted & (baseline.sex_factors > 0)
@@ -104,6 +111,18 @@ def _searched(
         if not REFITTED_SHARES[0] < share < REFITTED_SHARES[1] or left < 2 * LEAST_FITTED:
             break
     return baseline, search, findings, noise
+
+
+def _doubts(baseline: TargetBaseline, findings: Sequence[Findings], layout: Layout) -> Iterator[str]:
+    karyotype, targets = baseline.copies.karyotype, layout.on_target & layout.is_kept
+    if karyotype.doubt:
+        yield karyotype.doubt
+    if karyotype.sex is None and (layout.only_on["X"] & targets).any():
+        yield "nothing shows the sex, so X is assumed to have two copies"
+    events = (event for found in findings for event in found.small if event.log_odds > 0)
+    is_changed = sum(event.width for event in events) >= LEAST_REST * np.count_nonzero(targets)
+    if is_changed and layout.is_small:
+        yield "much of this small panel is changed, so it is uncertain which part has the normal copies"
 
 
 def _signals(baseline: TargetBaseline, search: Search) -> Iterator[Signal]:

@@ -8,8 +8,8 @@ from seqcna.model import Sex
 from seqcna.model.karyotype import OTHER_SEX
 from seqcna.normalise.targets.baseline import FITTED_COUNT
 from seqcna.normalise.targets.layout import Layout
+from seqcna.stats.targets.medians import quantiles, usual_log
 
-EMPTY_SHARE = 0.12  # of the others' depth; half of what a single copy of four gives
 USUAL_FRAGMENT = 200  # bases, by which a target's reach exceeds its length
 # Reads per base of target against the autosomes': between one X and two; above a woman's stray reads on Y.
 ONE_X_DENSITY, Y_DENSITY = 0.7, 0.12
@@ -24,14 +24,14 @@ def centre(logs: np.ndarray, layout: Layout, stated: Sequence[Sex | None]) -> tu
     """
     for flags in (layout.on_target, ~layout.on_target):
         if (rows := _typical(logs, flags & layout.is_kept, layout)).size:
-            levels = np.nanmedian(logs[:, rows] - np.nanmean(logs[:, rows], axis=0), axis=1)
+            levels = usual_log((logs[:, rows] - usual_log(logs[:, rows])).T)
             for own, level in zip(logs, np.nan_to_num(levels), strict=True):
                 own[flags] -= level
     sexes = _sexes(logs, layout, stated)
     for own, sex in zip(logs, sexes, strict=True):
         shares = layout.normal_shares[sex]
         own -= np.log(np.where(shares > 0, shares, np.nan))
-    reference = np.concatenate([_usual(logs[:, at : at + CHUNK]) for at in range(0, logs.shape[1], CHUNK)])
+    reference = np.concatenate([usual_log(logs[:, at : at + CHUNK]) for at in range(0, logs.shape[1], CHUNK)])
     logs -= reference
     return reference, sexes
 
@@ -42,42 +42,26 @@ def _typical(logs: np.ndarray, flags: np.ndarray, layout: Layout) -> np.ndarray:
         flags & layout.only_on["autosome"] if (flags & layout.only_on["autosome"]).any() else flags
     )
     rows = rows[:: rows.size // CHUNK + 1]
-    return rows[_quantile(logs[:, rows], 0.5) >= np.log(FITTED_COUNT / 2)]
-
-
-def _quantile(values: np.ndarray, share: float, skipped: np.ndarray | int = 0) -> np.ndarray:
-    """Of each column, without NaN and the `skipped` lowest values. numpy's own takes them one at a time."""
-    ordered, known = np.sort(values, axis=0), np.count_nonzero(np.isfinite(values), axis=0)
-    places = skipped + share * (known - 1 - skipped).clip(0)
-    pair = (
-        np.take_along_axis(ordered, rounded(places).astype(int)[None], 0)[0]
-        for rounded in (np.floor, np.ceil)
-    )
-    return (next(pair) + next(pair)) / 2
-
-
-def _usual(logs: np.ndarray) -> np.ndarray:
-    """The median of those who have a copy, which most people may lack."""
-    return _quantile(logs, 0.5, np.count_nonzero(logs < _quantile(logs, 0.9) + np.log(EMPTY_SHARE), axis=0))
+    return rows[quantiles(logs[:, rows], 0.5) >= np.log(FITTED_COUNT / 2)]
 
 
 def _sexes(logs: np.ndarray, layout: Layout, stated: Sequence[Sex | None]) -> list[Sex]:
     """Only enough to scale X and Y. `Karyotype.decide` has the last word, once there is a reference."""
     with_y = layout.genome.ploidy.heterogametic
-    autosomes, x, y = (np.flatnonzero(layout.on_target & flags) for flags in layout.only_on.values())
+    autosomes, x, y = (layout.spread(layout.on_target & flags) for flags in layout.only_on.values())
     if not autosomes.size:
         return [OTHER_SEX[with_y]] * len(logs)
     reach = np.log(np.diff(layout.spans).ravel() + USUAL_FRAGMENT)
 
     def density(rows: np.ndarray) -> np.ndarray:
         rows = rows[:: rows.size // CHUNK + 1]
-        return _quantile((logs[:, rows] - reach[rows]).T, 0.6)
+        return quantiles((logs[:, rows] - reach[rows]).T, 0.6)
 
     usual = density(autosomes)
     has_y = density(y) - usual > np.log(Y_DENSITY) if y.size else np.zeros(len(logs), bool)
     is_single = has_y
     if x.size:
-        own = _quantile((logs[:, x] - _quantile(logs[:, x], 0.5)).T, 0.5)
+        own = quantiles((logs[:, x] - quantiles(logs[:, x], 0.5)).T, 0.5)
         middle = (np.nanquantile(own, 0.75, method="higher") + np.nanquantile(own, 0.25, method="lower")) / 2
         ordered = np.sort(own[np.abs(own - middle) < 1])  # further off lies a failed library
         gaps, said = np.diff(ordered), [sex == with_y for sex in stated if sex]

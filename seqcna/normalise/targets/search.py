@@ -76,7 +76,7 @@ class Search:
         scales = student_scale(scores, degrees) * np.sqrt(factors)
         # As much as Student's distribution tells of its centre.
         precision = callable_precision(baseline.variance * scales**2 * (degrees + 3) / (degrees + 1))
-        copies = np.rint(baseline.sex_factors * layout.genome.ploidy.autosomes).astype(int).clip(1)
+        copies = np.rint(baseline.normal_shares * layout.genome.ploidy.autosomes).astype(int).clip(1)
         signal = baseline.signal(scales, degrees)
         return cls(layout, pool, signal, precision, factors, baseline.likeness, copies, junctions)
 

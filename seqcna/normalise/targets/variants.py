@@ -1,6 +1,5 @@
 """Finding the normals' own losses and gains, and taking them out of their depths."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,18 +10,24 @@ from seqcna.normalise.targets import verdict
 from seqcna.normalise.targets.baseline import Others, TargetBaseline, log_counts
 from seqcna.normalise.targets.layout import Layout
 from seqcna.normalise.targets.levels import callable_precision, depths_of, find_levels
-from seqcna.normalise.targets.reference import EMPTY_SHARE
 from seqcna.stats.depth.ends import MIN_RATIO
-from seqcna.stats.targets.clusters import Clusters, whole_copies
+from seqcna.stats.targets.clusters import Clusters, Readings, find_clusters
+from seqcna.stats.targets.medians import EMPTY_SHARE
 from seqcna.stats.targets.scan import proposals
-from seqcna.support.numeric import quotient
+from seqcna.stats.targets.signal import TargetSignal
 
 SIGHTED_PREVALENCE, SIGHTED_DEGREES = 0.01, 10.0  # generous, since the other normals then judge the site
-SHARED_VARIANCE = 0.03**2  # of a mean log depth, however many targets it has
+# Of the variance beyond counting, the part that neighbouring targets share in real exomes; and its least.
+SHARED_EXCESS, LEAST_SHARED = 0.5, 0.015**2
 EXPLAINED_Z = 3
 ERRATIC_REACH = 5  # bins
 VOUCHING_TARGETS = 5  # so many do not move together unless their copies do
 EMPTY_OF_READS = 15  # expected; with fewer, none at all may be chance
+
+
+def filled(logs: np.ndarray) -> np.ndarray:
+    """What the first round predicts from. A value that stands for no copy would outweigh all the others."""
+    return np.where(logs < np.log(EMPTY_SHARE), np.float32(0), logs)
 
 
 class FirstRound:
@@ -39,7 +44,6 @@ class FirstRound:
         self._qualities: dict[int, verdict.Quality] = {}
         self._failures: dict[int, str] = {}
         self._sex_factors: dict[int, np.ndarray] = {}
-        self._long_changes: list[tuple[int, slice, float]] = []
         self._sightings: list[tuple[float, int, np.ndarray]] = []
 
     def add(self, row: int, baseline: TargetBaseline | InputError) -> None:
@@ -48,36 +52,34 @@ class FirstRound:
             return
         layout, observed, expected = self._layout, baseline.observed, baseline.expected
         self._qualities[row] = verdict.Quality.of(baseline)
-        self._normal[row] *= np.rint(baseline.sex_factors * layout.genome.ploidy.autosomes).astype(np.uint8)
+        self._normal[row] *= np.rint(baseline.normal_shares * layout.genome.ploidy.autosomes).astype(np.uint8)
         self._residuals[row] = (log_counts(observed) - log_counts(expected)) * (self._normal[row] > 0)
         self._shares[row], self._levels[row], self._trends[row] = (
             baseline.shares,
             baseline.level,
             baseline.trends[0],
         )
-        assumed = layout.normal_shares[self._sexes[row]]
-        self._sex_factors[row] = quotient(baseline.sex_factors[layout.sexual], assumed[layout.sexual])
+        sexes = layout.normal_shares[self._sexes[row]], baseline.normal_shares, baseline.sex_factors
+        self._sex_factors[row] = np.array([shares[layout.sexual] for shares in sexes])
         precision = callable_precision(baseline.variance)
         depths = depths_of(observed, expected, precision, layout)
         if missing := verdict.missing_parts(depths, layout):
             self._failures[row] = missing
         signal = baseline.signal(np.ones_like(expected), SIGHTED_DEGREES)._replace(expected=expected.copy())
         for (_, rows), levels in zip(layout.parts(), find_levels(depths), strict=True):
-            for level in (each for each in levels if each.log_odds > 0 and each.background == 1):
-                bins, change = (
-                    slice(rows.start + level.start, rows.start + level.end),
-                    math.log(max(level.ratio, MIN_RATIO)),
-                )
-                # Another normal's change shows here in reverse, but not in this one's own depth.
-                if abs(change) >= MIN_LEVEL_CHANGE and np.median(self._logs[row, bins]) / change > 0.5:
-                    self._long_changes.append((row, bins, change))
-                signal.expected[bins] *= math.exp(change)
+            for level in (each for each in levels if each.log_odds > 0):
+                bins = rows.start + level.start + np.flatnonzero(precision[rows][level.start : level.end])
+                if abs(level.ratio / level.background - 1) >= MIN_LEVEL_CHANGE:
+                    self._sight(row, signal, bins, level.ratio / level.background)
+                signal.expected[bins] *= max(level.ratio, MIN_RATIO) / level.background
             if (targets := rows.start + np.flatnonzero((precision[rows] > 0) & layout.on_target[rows])).size:
                 for first, last, ratio in proposals(
                     signal.at(targets), layout.spans[targets], SIGHTED_PREVALENCE
                 ):
-                    evidence = signal.at(targets[first:last]).log_ratios(np.array([ratio])).sum()
-                    self._sightings.append((float(evidence), row, targets[first:last].copy()))
+                    self._sight(row, signal, targets[first:last].copy(), ratio)
+
+    def _sight(self, row: int, signal: TargetSignal, bins: np.ndarray, ratio: float) -> None:
+        self._sightings.append((float(signal.at(bins).log_ratios(np.array([ratio])).sum()), row, bins))
 
     @property
     def counting(self) -> float:
@@ -88,24 +90,29 @@ class FirstRound:
 
     def take_out(self) -> tuple[np.ndarray, np.ndarray]:
         """Clean the log depths in place. Give `TargetPool.variants`, and what was taken from each person."""
-        for row, factors in self._sex_factors.items():
-            sexual = self._layout.sexual
-            self._logs[row, sexual] = np.where(
-                factors > 0, self._logs[row, sexual] - np.log(factors.clip(1e-3)), 0
-            )
+        emptied = np.flatnonzero((self._logs < np.log(EMPTY_SHARE)).any(axis=0))
+        self._residuals[:, emptied] -= self._shares @ (
+            self._logs[:, emptied] - filled(self._logs[:, emptied])
+        )
+        self._rescale_sexes()
         changes = self._logs.copy()
-        for row, bins, change in self._long_changes:
-            own = np.zeros((len(changes), 1), np.float32)
-            own[row] = change
-            self._subtract(bins, own * (self._normal[:, bins] > 0))
         variants = np.concatenate([np.zeros((0, 4), np.int64), *self._variants()])
         changes -= self._logs
         changes[self._normal == 0] = np.nan
         return variants, changes
 
-    def _subtract(self, bins: slice, changes: np.ndarray) -> None:
-        self._logs[:, bins] -= changes
-        self._residuals[:, bins] += self._shares @ changes - changes
+    def _rescale_sexes(self) -> None:
+        """From the first guess at each sex to the decided one, at the person's own level."""
+        sexual, turned = (
+            self._layout.sexual,
+            np.zeros((len(self._logs), self._layout.sexual.size), np.float32),
+        )
+        for row, (guessed, decided, measured) in self._sex_factors.items():
+            is_had = (guessed > 0) & (decided > 0)
+            turned[row, is_had] = np.log(guessed[is_had] / decided[is_had])
+            self._logs[row, sexual[is_had]] += np.log(guessed[is_had] / measured[is_had])
+            self._logs[row, sexual[~is_had]] = 0
+        self._residuals[:, sexual] -= self._shares @ turned
 
     def _variants(self) -> Iterator[np.ndarray]:
         """Erratic targets are judged in nobody. Short, common variants beside them have the same cause."""
@@ -118,10 +125,9 @@ class FirstRound:
             if bins.size < VOUCHING_TARGETS and found.is_common and is_near:
                 self._normal[:, bins] = 0
                 continue
-            carriers = np.flatnonzero(found.changes)
-            yield np.column_stack(
-                [np.tile((first, last), (carriers.size, 1)), carriers, found.changes[carriers]]
-            )
+            whole = np.rint(found.changes).astype(np.int64)
+            carriers = np.flatnonzero(whole)
+            yield np.column_stack([np.tile((first, last), (carriers.size, 1)), carriers, whole[carriers]])
 
     def _sites(self) -> Iterator[tuple[np.ndarray, Clusters]]:
         """The clearest sighting comes first, and explains those that others have at the same place."""
@@ -132,17 +138,25 @@ class FirstRound:
             normal = self._normal[:, bins].max(axis=1).astype(np.int64)
             expected = np.exp(self._reference[bins] + self._levels) * normal.clip(1)[:, None]
             expected /= self._layout.genome.ploidy.autosomes
-            variances = self._trends[:, :1] / expected + self._trends[:, 1:]
-            weights = 1 / variances.mean(axis=0)
+            logs, wanted = self._logs[:, bins], expected.sum(axis=1)
+            counts = np.exp(logs) * expected
+            is_empty = (
+                (normal > 0)
+                & ((counts - 0.5).sum(axis=1) < EMPTY_SHARE * wanted)
+                & (wanted >= EMPTY_OF_READS)
+            )
+            variances = (
+                self._trends[:, :1] / np.where(is_empty[:, None], expected, counts) + self._trends[:, 1:]
+            )
+            weights = 1 / np.median(variances, axis=0)
             weights /= weights.sum()
-            residuals, variance = self._residuals[:, bins] @ weights, variances @ weights**2 + SHARED_VARIANCE
+            shared = SHARED_EXCESS * self._trends[:, 1] * (bins.size > 1) + LEAST_SHARED
+            residuals, variance = self._residuals[:, bins] @ weights, variances @ weights**2 + shared
             if residuals[person] ** 2 < EXPLAINED_Z**2 * variance[person]:
                 continue
             tried.add(span)
-            logs, wanted = self._logs[:, bins], expected.sum(axis=1)
-            reads = (np.exp(logs) * expected - 0.5).sum(axis=1)
-            is_empty = (normal > 0) & (reads < EMPTY_SHARE * wanted) & (wanted >= EMPTY_OF_READS)
-            if found := whole_copies(logs @ weights, residuals, variance, self._shares, normal, is_empty):
+            site = Readings(logs @ weights, residuals, variance, self._shares, normal, is_empty, bins.size)
+            if found := find_clusters(site):
                 self._divide(slice(*span), normal + found.changes, normal)
                 yield bins, found
 
@@ -154,5 +168,6 @@ class FirstRound:
             self._normal[has_copy, bins] > 0
         )
         changes[is_empty] = logs[is_empty] - (logs - changes)[has_copy].mean(axis=0)
-        self._subtract(bins, changes)
+        self._logs[:, bins] -= changes
+        self._residuals[:, bins] += self._shares @ changes - changes
         self._normal[is_empty, bins] = 0

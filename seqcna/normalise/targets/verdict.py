@@ -9,7 +9,7 @@ import numpy as np
 from seqcna.model import Depth, InputError, UsageError
 from seqcna.normalise.depth.territory import listed
 from seqcna.normalise.depth.verdict import NOISIER, NOISY, SHALLOWER
-from seqcna.normalise.targets.baseline import FITTED_COUNT, LEAST_FITTED, TargetBaseline
+from seqcna.normalise.targets.baseline import FITTED_COUNT, LEAST_FITTED, LEAST_REST, TargetBaseline
 from seqcna.normalise.targets.layout import Layout
 from seqcna.stats.depth.events import MAX_EMPTY_LENGTH
 from seqcna.stats.depth.scan import MIN_LEVEL
@@ -17,9 +17,10 @@ from seqcna.stats.targets.scatter import LEAST_EXCESS, Trend
 
 LEAST_NORMALS = 3  # with two, nothing tells whose a difference is
 POOR_SD = 0.25  # of a typical target: a lost copy is then only two SDs off
-MOST_SD = 0.35
+HOPELESS_SD = 0.35
 LEAST_MISSING = 30  # targets in a row
 FEW_NORMALS = 10
+LOPSIDED = 0.25  # log depth; a third copy makes 0.4
 ORDINARY = Trend(counting=4, excess=0.02)  # between two real exomes, with both mates counted
 
 
@@ -66,9 +67,24 @@ def flawed_normals(qualities: Mapping[int, Quality]) -> dict[int, str]:
     return {row: " and ".join(flaws) for row, each in qualities.items() if (flaws := each.flaws(usual))}
 
 
+def lopsided_normals(logs: np.ndarray, layout: Layout) -> dict[int, str]:
+    """On a small panel, the few with a change of a whole gene, which leaves their own level in doubt."""
+    bins = np.flatnonzero(layout.on_target & layout.only_on["autosome"])
+    genes = [
+        own
+        for own in np.split(bins, np.flatnonzero(np.diff(layout.loci[bins])) + 1)
+        if own.size >= LEAST_REST * bins.size
+    ]
+    if not (layout.is_small and bins.size and len(genes) > 1):
+        return {}
+    rows = np.flatnonzero(np.ptp([np.median(logs[:, own], axis=1) for own in genes], axis=0) > LOPSIDED)
+    are_few = rows.size <= min(len(logs) / 4, len(logs) - LEAST_NORMALS - 1)
+    return dict.fromkeys(rows.tolist() * are_few, "a large part of its panel has other copies")
+
+
 def require_callable(sample: str, quality: Quality, usual: Trend) -> None:
     flaws = quality.flaws(usual)
-    if quality.noise > MOST_SD or (quality.noise > POOR_SD and quality.noise_ratio(usual) > NOISY):
+    if quality.noise > HOPELESS_SD or (quality.noise > POOR_SD and quality.noise_ratio(usual) > NOISY):
         raise InputError(
             f"{sample} is too poor to call: {' and '.join(flaws) or 'too few reads'}, so that a typical "
             f"target's depth is off by {quality.noise:.0%}; sequence it again, or give normals that were "

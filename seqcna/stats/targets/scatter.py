@@ -19,7 +19,7 @@ SCORE_STEP, NO_SCORE = 0.1, -128  # normals' scores are kept in a byte
 WILD_SHARE, WILD_WEIGHT, WILD_VARIANCE = 0.02, 2.0, 4.0  # targets in repeats and duplications. Assumed
 MOST_SQUARE = 64.0  # of one normal's score, so that one unrecognised event does not silence a target
 PRIOR_NORMALS = np.array([2.0, 4, 8, 16, 32, 64])  # the weight of the usual variance against a target's own
-DEGREES = np.array([3.0, 4, 5, 7, 10, 14, 20])
+DEGREES = np.array([3.0, 4, 5, 7, 10, 14, 20, 30])  # no more, since the tails beyond the fit are unseen
 FITTED_SCORE = 4.5  # beyond it lie true events, so the tails are fitted to what is within
 
 

@@ -124,51 +124,52 @@ def test_the_mixture_follows_the_normals_that_resemble_the_case_and_not_its_even
 
 
 def site(copies, sd, rng, batches=None):
-    """The arguments of `whole_copies`, if each person is predicted from the others of the same batch."""
+    """The readings, if each person is predicted from the others of the same batch."""
     batches = np.zeros(copies.size) if batches is None else batches
     shares = (batches[:, None] == batches) - np.eye(copies.size)
     shares /= shares.sum(axis=1, keepdims=True)
     logs = np.log(np.maximum(copies / 2, 0.01)) + rng.normal(0, sd, copies.size) + 0.05 * batches
     logs -= np.median(logs[copies > 0])
-    return (
-        logs,
-        logs - shares @ logs,
-        np.full(copies.size, sd**2),
-        shares,
-        np.full(copies.size, 2),
-        copies == 0,
-    )
+    variances, normal = np.full(copies.size, sd**2), np.full(copies.size, 2)
+    return clusters.Readings(logs, logs - shares @ logs, variances, shares, normal, copies == 0, 1)
 
 
-def test_the_search_of_copies_finds_the_best_of_all_choices(rng):
-    logs, residuals, variances, shares, normal, is_empty = arguments = site(rng.integers(1, 4, 5), 0.06, rng)
+def test_the_search_of_copies_comes_near_the_best_of_all_whole_choices(rng):
+    readings = site(rng.integers(1, 4, 5), 0.06, rng)
 
     def score(copies):
-        changes = np.log(np.array(copies) / 2)
-        left = residuals + shares @ changes - changes
-        return clusters._log_fit(left, variances, ~is_empty) + clusters.log_prior(np.array(copies), normal)
+        changes = np.log(copies / 2)
+        left = readings.residuals + readings.shares @ changes - changes
+        prior = clusters._log_prior(copies, readings.normal) + clusters._log_anchoring(readings, copies)
+        return clusters._log_fit(readings, left, copies) + prior
 
-    best = max(itertools.product(range(1, 3 + clusters.MOST_GAINED), repeat=logs.size), key=score)
-    assert tuple(clusters._best_copies(*arguments)[0]) == best
+    best = max(map(score, np.array(list(itertools.product(range(1, 7), repeat=5)), float)))
+    assert score(clusters._best_copies(readings)[0]) > best - 2
+
+
+@pytest.mark.parametrize("copies", [1.4, 10, 40])
+def test_a_mosaic_or_an_amplification_is_its_carriers_alone(copies, rng):
+    changes = clusters.find_clusters(site(np.r_[copies, np.full(15, 2)], 0.02, rng)).changes
+    assert changes[0] + 2 == pytest.approx(copies, rel=0.1) and not changes[1:].any()
 
 
 @pytest.mark.parametrize("frequency", [0.05, 0.3, 0.7])
 def test_common_deletions_keep_their_absolute_copies(frequency, rng):
     copies = np.r_[1, rng.binomial(2, 1 - frequency, 60)]
-    assert (clusters.whole_copies(*site(copies, 0.05, rng)).changes == copies - 2).all()
+    assert (clusters.find_clusters(site(copies, 0.05, rng)).changes == copies - 2).all()
 
 
 def test_a_deletion_that_most_of_one_batch_has_is_found(rng):
     batches = np.repeat([0, 1], 30)
     copies = 2 - (rng.random(60) < np.where(batches, 0.8, 0.1))
-    assert (clusters.whole_copies(*site(copies, 0.04, rng, batches)).changes == copies - 2).all()
+    assert (clusters.find_clusters(site(copies, 0.04, rng, batches)).changes == copies - 2).all()
 
 
 def test_a_target_that_one_kit_lacks_and_a_noisy_one_are_no_variants(rng):
     batches = np.repeat([0, 1], 20)
-    assert clusters.whole_copies(*site(2 * batches, 0.05, rng, batches)) is None
-    logs, residuals, variances, *rest = site(np.full(40, 2), 0.15, rng)
-    assert clusters.whole_copies(logs, residuals, variances / 9, *rest) is None
+    assert clusters.find_clusters(site(2 * batches, 0.05, rng, batches)) is None
+    noisy = site(np.full(40, 2), 0.15, rng)
+    assert clusters.find_clusters(noisy._replace(variances=noisy.variances / 9)) is None
 
 
 def contig(ratios, rng, starts=None, depth=300):
