@@ -11,6 +11,9 @@ from typing import Annotated
 
 import typer
 
+# Before numpy loads, with the commands. --threads alone decides, and idle BLAS threads spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 from seqcna.commands import arrays, burden, demo, genomes, genotype, mappability, panel, plot, workflow
 from seqcna.support.stopping import stopped_by_signals
 from seqcna.version import __version__
@@ -53,12 +56,11 @@ def _common(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Copy-number changes and mosaic allelic imbalance from whole genomes and SNP arrays."""
+    """Copy-number changes and mosaic allelic imbalance from genomes, exomes, panels and SNP arrays."""
 
 
 def main() -> None:
     """Settings for the whole process, which the library leaves to its caller."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads alone decides; idle BLAS threads spin
     # Imports make some 400,000 objects that never die. Spare the collector walking them, now and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -112,3 +112,16 @@ def test_segment_starts_lean_and_needs_no_home(files):
     )
     assert [(row["start"], row["end"]) for row in rows(files / "out")] == [("0", "30"), ("30", "60")]
     assert not {"pandas", "scipy.linalg", "rich", "matplotlib"} & set(done.stdout.split())
+
+
+def test_blas_is_held_to_one_thread_before_numpy_loads():
+    code = (
+        "import os, sys\n"
+        "def watch(event, names):\n"
+        "    if event == 'import' and names[0] == 'numpy':\n"
+        "        print(os.environ.get('OPENBLAS_NUM_THREADS'))\n"
+        "sys.addaudithook(watch)\n"
+        "import seqcna.cli, numpy"
+    )
+    environment = {name: value for name, value in os.environ.items() if name != "OPENBLAS_NUM_THREADS"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()[0] == "1"

@@ -30,13 +30,18 @@ def genotype_sites(
     genome: Genome,
     pool: Pool | None,
     shows_gaps: bool,
+    knows_levels: bool = False,
 ) -> Genotypes:
-    """`pool` is the one that depth was measured against. `shows_gaps` says that assembly gaps were masked."""
+    """`pool` is the one that depth was measured against. If there is none, the people show the level of two
+    copies, unless their depth `knows_levels` already.
+
+    `shows_gaps` says that assembly gaps were masked.
+    """
     normal = np.column_stack([person.normal_copies for person in people])
     copies, quality = np.full(normal.shape, UNKNOWN, np.int16), np.full(normal.shape, np.nan, np.float32)
     depth = [person.depth for person in people if person.depth is not None]
     level = np.ones(len(sites))
-    if depth and sites and pool is None:
+    if depth and sites and pool is None and not knows_levels:
         some = slice(None, None, len(people) // MAX_DONORS + 1)
         shows_repeats = all(person.shows_repeats for person in people)
         level = depth_clusters.levels(

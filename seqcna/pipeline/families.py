@@ -230,6 +230,7 @@ class Roll:
             pool=pool,
             own_pools=self._own_pools,
             shows_gaps=self.setup.territory.shows_gaps,
+            knows_levels=self.setup.territory.targets is not None,
         )
 
     def _all_target_depths(self) -> Mapping[str, TargetDepth | InputError]:

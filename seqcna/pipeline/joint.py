@@ -29,6 +29,7 @@ class People:
     snps: a sample's genotypes, if it has any
     normals: further samples, which inform but are not reported
     own_pools: what is left of the pool for each case who has a relative in it
+    knows_levels: depth is against two copies even without `pool`, as each was compared with the others
     """
 
     genome: Genome
@@ -38,6 +39,7 @@ class People:
     pool: Pool | None = None
     own_pools: Mapping[str, Pool | None] = field(default_factory=dict)
     shows_gaps: bool = True
+    knows_levels: bool = False
 
 
 def people_of(study: Study) -> People:
@@ -136,7 +138,9 @@ def conclude(
     """Genotype everyone who was measured, in an order that no input decides. Keep the `wanted`."""
     samples = sorted(measured.samples)
     sites, signals = [each.site for each in found], [measured.samples[name] for name in samples]
-    everyone = genotype_sites(sites, signals, people.genome, people.pool, people.shows_gaps)
+    everyone = genotype_sites(
+        sites, signals, people.genome, people.pool, people.shows_gaps, people.knows_levels
+    )
     everyone = everyone.at(distinct(found, everyone))
     pairs = related_pairs({name: measured.snps[name] for name in samples if name in measured.snps})
     relatives = kin(samples, pedigree, pairs)
