@@ -21,7 +21,7 @@ SIZES = 1, 2, 3, 5, 10  # targets
 LEAST_READS, LONGEST = 30, 300_000  # of the targets that get an event, and its bases
 # The set, and the events for each of its people.
 SETS = {"Cardiac panel": ("cardiac", 2), "Four exomes": ("exomes", 50), "90 exomes": ("common", 2)}
-TUNED, UNTUNED = 1, 101
+TUNED, UNTUNED = 1, 201
 DELETIONS = {"RHD": ("1", 25_599_040, 25_655_628), "GSTM1": ("1", 110_230_473, 110_236_368)}
 
 
@@ -125,7 +125,7 @@ def planted_figures(given: Input, scratch: Path) -> Iterator[Figure]:
 def common_figures(given: Input, scratch: Path) -> Iterator[Figure]:
     """Deletions of six targets, whose alleles everyone draws at random. Each frequency has two sites."""
     for label, name in (("Cardiac panel", "cardiac"), ("90 exomes", "common")):
-        table, rng = controls(given.folder, name), np.random.default_rng(UNTUNED)
+        table, rng = controls(given.folder, name), np.random.default_rng(101)
         samples, taken, sites = table.columns[ANNOTATIONS:], np.zeros(len(table), bool), []
         for frequency in (0.05, 0.2, 0.4, 0.7) * 2:
             rows, copies = places(table, 6, taken, rng), rng.binomial(2, 1 - frequency, len(samples))
@@ -144,7 +144,7 @@ def common_figures(given: Input, scratch: Path) -> Iterator[Figure]:
 def quality_figures(given: Input, scratch: Path) -> Iterator[Figure]:
     """In the 90 exomes, which have no known CNV but the common one, any other call counts as false."""
     parts = []
-    for state in range(UNTUNED, UNTUNED + 4):
+    for state in range(101, 105):
         table = controls(given.folder, "common")
         truth = pd.concat(
             [planted(table, 2, np.random.default_rng(state)), read(given.folder, "common.truth")]
