@@ -45,6 +45,8 @@ def cell(value: object) -> str:
         return ""
     if isinstance(value, float | np.floating):
         return number(float(value))
+    if type(value) is int or value == "":
+        return str(value)
     text = str(value)
     if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text):
         text = "'" + text

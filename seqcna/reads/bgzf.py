@@ -13,8 +13,10 @@ from seqcna.formats.file_types import BGZF_END
 from seqcna.support.threads import ordered_map
 
 GZIP_WITH_EXTRA_FIELD = BGZF_END[:4]
+_USUAL_HEADER, _USUAL_EXTRA = struct.Struct("<4s6x6sH"), BGZF_END[10:16]  # the size is the only field
 MAX_BLOCK = 1 << 16  # bytes, deflated or inflated
 BATCH = 1 << 22  # inflated bytes a task; smaller ones cost more in hand-overs
+LONE_BATCH = 1 << 18  # without threads, a batch is still in the core's own cache when its records are read
 READ_SIZE = 1 << 18
 MAX_THREADS = 16  # one thread walks the records, and cannot keep up with more
 
@@ -33,14 +35,15 @@ def inflate(
     A piece is overwritten once the next is asked for: fresh memory would cost a page fault every 4 kB.
     """
     spare: deque[np.ndarray] = deque()
+    size = BATCH if threads > 1 else min(BATCH, LONE_BATCH)
     tasks = (
-        (blocks, spare.pop() if spare else np.empty(BATCH + MAX_BLOCK, np.uint8))
-        for blocks in _batches(file, advance)
+        (blocks, spare.pop() if spare else np.empty(size + MAX_BLOCK, np.uint8))
+        for blocks in _batches(file, size, advance)
     )
     filled = ordered_map(_inflate_batch, tasks, min(threads, MAX_THREADS))
     with closing(filled):  # type: ignore[type-var]
-        for buffer, size in filled:
-            yield buffer[:size]
+        for buffer, length in filled:
+            yield buffer[:length]
             spare.append(buffer)
 
 
@@ -72,12 +75,12 @@ def _inflate_batch(task: tuple[list[Block], np.ndarray]) -> tuple[np.ndarray, in
     return buffer, filled
 
 
-def _batches(file: IO[bytes], advance: Callable[[float], None]) -> Iterator[list[Block]]:
+def _batches(file: IO[bytes], size: int, advance: Callable[[float], None]) -> Iterator[list[Block]]:
     batch, total = [], 0
     for block in _blocks(file, advance):
         batch.append(block)
         total += max(block[1], len(block[0]))
-        if total >= BATCH:
+        if total >= size:
             yield batch
             batch, total = [], 0
     yield batch
@@ -104,7 +107,10 @@ def _block_end(data: bytes, start: int) -> int | None:
     """Where the block at `start` ends, or None if `data` does not hold all of it."""
     if start + len(BGZF_END) > len(data):
         return None
-    magic, extra_size = struct.unpack_from("<4s6xH", data, start)
+    magic, extra, value = _USUAL_HEADER.unpack_from(data, start)
+    if magic == GZIP_WITH_EXTRA_FIELD and extra == _USUAL_EXTRA and value >= len(BGZF_END) - 1:
+        return start + value + 1 if start + value < len(data) else None
+    extra_size = int.from_bytes(extra[:2], "little")
     if magic != GZIP_WITH_EXTRA_FIELD:
         raise DamageError("a compressed block has no header")
     field, extra_end = start + 12, start + 12 + extra_size

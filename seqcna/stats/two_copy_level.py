@@ -17,7 +17,10 @@ def from_depth_alone(ratios: np.ndarray) -> float:
     values = np.log(ratios[ratios > 0.1 * np.quantile(ratios[ratios > 0], 0.6)])  # without gaps
     width = max(robust_sd(np.diff(values)) / np.sqrt(2), 0.03)
     grid = np.linspace(np.quantile(values, 0.05), np.quantile(values, 0.95), 201)
-    density = np.array([np.exp(-0.5 * ((values - point) / width) ** 2).sum() for point in grid])
+    distances = np.subtract.outer(grid, values, dtype=np.float32) / np.float32(width)
+    density = np.exp(np.float32(-0.5) * np.minimum(distances**2, 100)).sum(
+        axis=1
+    )  # no slow subnormal numbers
     padded = np.pad(density, 1)
     peaks = grid[(density >= padded[:-2]) & (density >= padded[2:]) & (density >= density.max() / 3)]
     peak = peaks[np.argmin(np.abs(peaks - np.median(values)))]

@@ -50,7 +50,16 @@ def quotient(numerator: np.ndarray, denominator: np.ndarray, otherwise: float = 
 
 def robust_sd(deviations: np.ndarray) -> float:
     """The standard deviation, from the median absolute value of deviations from a known centre."""
-    return MAD_TO_SD * float(np.median(np.abs(deviations))) if deviations.size else 0.0
+    return MAD_TO_SD * median(np.abs(deviations)) if deviations.size else 0.0
+
+
+def median(values: np.ndarray) -> float:
+    """As numpy's, which selects three ranks at once and so misses its own vector instructions."""
+    middle = values.size // 2
+    ordered = np.partition(values, middle, axis=None)
+    if np.isnan(ordered[middle:].max()):
+        return np.nan
+    return float(ordered[middle] if values.size % 2 else (ordered[:middle].max() + ordered[middle]) / 2)
 
 
 def thinned(values: np.ndarray, most: int = 40_000) -> np.ndarray:

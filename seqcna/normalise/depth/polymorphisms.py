@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqcna.support.kernels import vector_kernel
 from seqcna.support.numeric import coverage, quotient
 
 COPIES = np.arange(17)
@@ -26,7 +27,7 @@ HAPLOTYPE_MEANS = (1, 1.5, 2, 3, 4)  # copies, at multiallelic sites
 STRAYS, STRAY_CHANCES = (0.01, 0.12, 0.25), (0.8, 0.13, 0.07)
 EMPTY_SD = 0.04  # of that share, between people
 LEAST_SD = 0.03  # relative; no finer than the steps of LEVELS
-TAILS = 6  # degrees of freedom of a person's error; assumed
+MULTIPLIED = 30  # chances of at least 1e-9
 OUTLIER = 0.005  # density of a depth that fits no whole copies, as a mosaic's: 2% spread over four units
 LEAST_FIT = 0.15  # density at which a depth still fits whole copies: about 3 SDs off in a long site
 AGAINST_JUNCTION = 0.05  # chance of junction reads in someone without that change in copies
@@ -126,18 +127,74 @@ def _rows_of_kinds() -> np.ndarray:
 
 
 def density(ratio: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Student's t, up to a constant near 0.4."""
-    return 0.38 * (1 + (ratio - mean) ** 2 / (TAILS * variance)) ** (-(TAILS + 1) / 2) / np.sqrt(variance)
+    """Student's t with six degrees of freedom (assumed), up to a constant near 0.4."""
+    distance = 1 + (ratio - mean) ** 2 / (6 * variance)
+    return 0.38 / (distance**3 * np.sqrt(distance * variance))
+
+
+_density = vector_kernel(density)
+
+
+@vector_kernel
+def _fill_likelihoods(reading: np.ndarray, levels: np.ndarray, stray: float, found: np.ndarray) -> None:
+    """Of one reading, as a row of `Readings`: a row for each of COPIES, and a column for each level."""
+    expected, noise, normal, junction = max(reading[1], 1e-3), reading[2], max(reading[3], 1), reading[4]
+    ratio, floor = reading[0] / expected, 0.5 / expected**2 + EMPTY_SD**2
+    for copies in range(len(found)):
+        share = max(copies / normal, stray + (1 - stray) * copies / normal)
+        weight = 1.0 if junction == 0 or np.sign(copies - normal) == junction else AGAINST_JUNCTION
+        for at in range(levels.size):
+            mean = levels[at] * share
+            variance = mean / expected + (noise + LEAST_SD**2) * mean**2 + floor
+            found[copies, at] = weight * _density(ratio, mean, variance)
+
+
+@vector_kernel
+def _likelihoods(rows: np.ndarray) -> np.ndarray:
+    """Each row has the fields of `Readings`, a level and a stray."""
+    found = np.empty((len(rows), COPIES.size, 1))
+    for index in range(len(rows)):
+        _fill_likelihoods(rows[index], rows[index, 5:6], rows[index, 6], found[index])
+    return found
 
 
 def likelihoods(readings: Readings, level: np.ndarray, stray: np.ndarray | float) -> np.ndarray:
-    """Of each reading for each of COPIES, in a new last axis. `level` must broadcast against the readings."""
-    observed, expected, noise, normal, junction = (values[..., None] for values in readings)
-    expected, normal = np.maximum(expected, 1e-3), np.maximum(normal, 1)
-    mean = level[..., None] * np.maximum(COPIES / normal, stray + (1 - stray) * COPIES / normal)
-    variance = (mean + 0.5 / expected) / expected + (noise + LEAST_SD**2) * mean**2 + EMPTY_SD**2
-    agrees = (junction == 0) | (np.sign(COPIES - normal) == junction)
-    return density(observed / expected, mean, variance) * np.where(agrees, 1, AGAINST_JUNCTION)
+    """Of each reading for each of COPIES, in a new last axis. `level` and `stray` broadcast against them."""
+    rows = np.stack(np.broadcast_arrays(*readings, level, stray), axis=-1, dtype=np.float64)
+    return _likelihoods(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:-1], COPIES.size)
+
+
+@vector_kernel
+def _log_fits(people: np.ndarray, outliers: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The log chance of all readings, by stray, row of shares and level. `shares` are by normal copies.
+
+    Chances are multiplied, and a logarithm is taken only before their product could underflow.
+    """
+    logs = np.zeros((len(STRAYS), shares.shape[1], LEVELS.size))
+    each, chance = np.empty((COPIES.size, LEVELS.size)), np.empty(LEVELS.size)
+    for stray in range(len(STRAYS)):
+        product = np.ones(logs.shape[1:])
+        for person in range(len(people)):
+            _fill_likelihoods(people[person], LEVELS, STRAYS[stray], each)
+            for row, own in enumerate(shares[int(people[person, 3])]):
+                chance[:] = outliers[person]
+                for copies in range(own.size):
+                    for at in range(LEVELS.size if own[copies] else 0):
+                        chance[at] += own[copies] * each[copies, at]
+                for at in range(LEVELS.size):
+                    product[row, at] *= chance[at]
+            if person % MULTIPLIED == MULTIPLIED - 1 or person == len(people) - 1:
+                logs[stray] += np.log(product)
+                product[:] = 1
+    return logs
+
+
+@cache
+def _shares_up_to(most_copies: int) -> np.ndarray:
+    """For each number of normal copies, the rows of `_genotype_shares` and then one for no change."""
+    return np.array(
+        [np.vstack([_genotype_shares(max(normal, 1)), normal == COPIES]) for normal in range(most_copies + 1)]
+    )
 
 
 def _by_kind(site: Readings, is_sequence: bool, shows_repeats: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -145,17 +202,12 @@ def _by_kind(site: Readings, is_sequence: bool, shows_repeats: bool) -> tuple[np
 
     Also, for each level, the best pair of stray and row of `_genotype_shares`, as one index.
     """
-    site = Readings(*(values[site.normal_copies > 0] for values in site))
-    normal, level = site.normal_copies.astype(int), LEVELS[:, None]
+    people = np.column_stack(site).astype(np.float64)[site.normal_copies > 0]
+    site, level = Readings(*people.T), LEVELS[:, None]
     outlier = OUTLIER * np.minimum(np.sqrt(site.expected / 10), 1) + 1e-9
-    each = likelihoods(site, level, np.array(STRAYS)[:, None, None, None])  # stray, level, person, copies
-    unchanged = np.log(each[0][:, np.arange(normal.size), normal] + outlier).sum(axis=1)
-    changed = np.log(np.array(STRAY_CHANCES))[:, None, None] + np.log(_rows_of_kinds().sum(axis=0))
-    for copies in np.unique(normal).tolist():
-        people = normal == copies
-        changed = changed + np.log(
-            each[:, :, people] @ _genotype_shares(copies).T + outlier[people, None]
-        ).sum(axis=2)
+    logs = _log_fits(people, outlier, _shares_up_to(int(site.normal_copies.max())))
+    unchanged = logs[0, -1]
+    changed = logs[:, :-1] + np.log(np.outer(STRAY_CHANCES, _rows_of_kinds().sum(axis=0)))[:, :, None]
     expected = np.maximum(site.expected, 1e-3)
     variance = (level + 0.5 / expected) / expected + (site.noise + UNSTABLE_SD**2) * level**2
     wide = density(site.observed / expected, level, variance) * np.where(site.junction, AGAINST_JUNCTION, 1)
@@ -165,10 +217,10 @@ def _by_kind(site: Readings, is_sequence: bool, shows_repeats: bool) -> tuple[np
     chances = np.empty((len(KINDS), LEVELS.size))
     chances[PLAIN] = np.exp(unchanged - top) * near
     chances[BIAS] = np.exp(unchanged - top) * anywhere
-    chances[UNSTABLE] = np.exp(unstable - top) / LEVELS.size * (normal.size >= LEAST_TO_BE_UNSTABLE)
-    variants = (_rows_of_kinds() > 0) @ np.exp(changed - top).sum(axis=0).T
+    chances[UNSTABLE] = np.exp(unstable - top) / LEVELS.size * (len(people) >= LEAST_TO_BE_UNSTABLE)
+    variants = (_rows_of_kinds() > 0) @ np.exp(changed - top).sum(axis=0)
     chances[DELETION:] = variants * ((1 - ALSO_BIASED) * near + ALSO_BIASED * anywhere)
-    return chances / chances.sum(), changed.transpose(1, 0, 2).reshape(LEVELS.size, -1).argmax(axis=1)
+    return chances / chances.sum(), changed.reshape(-1, LEVELS.size).argmax(axis=0)
 
 
 def _prediction_sd(site: Readings) -> float:
@@ -253,7 +305,7 @@ def genotypes(person: Readings, verdicts: Verdicts) -> np.ndarray:
     normal = np.maximum(person.normal_copies, 1)[:, None]
     shares = np.where(normal == 2, _genotype_shares(2)[verdicts.row], _genotype_shares(1)[verdicts.row])
     shares = np.where(verdicts.row[:, None] < 0, normal == COPIES, shares)
-    each = likelihoods(person, verdicts.level, verdicts.stray[:, None])
+    each = likelihoods(person, verdicts.level, verdicts.stray)
     weights = each * (shares + PRIVATE)
     fits = (each.max(axis=1) > LEAST_FIT) | (person.expected < 10)
     return np.where(fits, weights @ COPIES / weights.sum(axis=1), np.nan)

@@ -1,11 +1,12 @@
 """Where an event starts and ends, by likelihood."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from seqcna.model import Depth
-from seqcna.support.numeric import prefix_sums
+from seqcna.support.kernels import kernel
 
 MIN_RATIO = 0.02  # misplaced reads keep a full deletion from being empty
 MASKED_COST = 0.02  # log likelihood per masked bin, so that a stray bin does not draw an end across a gap
@@ -22,47 +23,77 @@ class End(NamedTuple):
 
 def bin_scores(depth: Depth, start: int, end: int, ratio: float, against: float = 1.0) -> np.ndarray:
     """Poisson log likelihood ratios of two levels. A bin beyond both counts as if near the outer one."""
+    return _scores(*_bins(depth, start, end), float(ratio), float(against))
+
+
+def _bins(depth: Depth, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+    return depth.observed[start:end].astype(np.float64), depth.expected[start:end].astype(np.float64)
+
+
+@kernel
+def _scores(observed: np.ndarray, expected: np.ndarray, ratio: float, against: float) -> np.ndarray:
     ratio, against = max(ratio, MIN_RATIO), max(against, MIN_RATIO)
-    expected = depth.expected[start:end].astype(np.float64)
-    ceiling = max(ratio, against) * expected
-    observed = np.minimum(depth.observed[start:end], ceiling + 4 * np.sqrt(ceiling) + 2)
-    return observed * np.log(ratio / against) - expected * (ratio - against)
+    scores, step = np.empty(observed.size), math.log(ratio / against)
+    for at in range(scores.size):
+        ceiling = max(ratio, against) * expected[at]
+        scores[at] = min(observed[at], ceiling + 4 * math.sqrt(ceiling) + 2) * step - expected[at] * (
+            ratio - against
+        )
+    return scores
 
 
 def likeliest_span(depth: Depth, start: int, end: int) -> tuple[int, int]:
     """Improve a span, estimating its level and its ends in turn."""
     for _ in range(4):
-        observed, expected = depth.sums(start, end)
         reach = end - start + 5
-        first, last = max(start - reach, 0), min(end + reach, len(depth))
-        scores = bin_scores(depth, first, last, observed / expected)
-        sums = prefix_sums(scores - MASKED_COST * (depth.expected[first:last] == 0))
-        stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
-        span = first + int(np.argmin(sums[: stop + 1])), first + stop
+        first = max(start - reach, 0)
+        low, high = _best_run(*_bins(depth, first, end + reach), start - first, end - first)
+        span = first + low, first + high
         if span == (start, end) or span[1] <= max(span[0], start) or span[0] >= end:
             break
         start, end = span
     return start, end
 
 
-def locate(gains: np.ndarray, usable: np.ndarray, inflation: float) -> End:
+@kernel
+def _best_run(observed: np.ndarray, expected: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """The run that best fits the level between `start` and `end`."""
+    scores = _scores(observed, expected, observed[start:end].sum() / expected[start:end].sum(), 1.0)
+    total, lowest, lowest_at, best, span = 0.0, 0.0, 0, 0.0, (0, 0)
+    for at in range(scores.size):
+        total += scores[at] - MASKED_COST * (expected[at] == 0)
+        if total < lowest:
+            lowest, lowest_at = total, at + 1
+        if total - lowest > best:
+            best, span = total - lowest, (lowest_at, at + 1)
+    return span
+
+
+@kernel
+def _locate(gains: np.ndarray, expected: np.ndarray, inflation: float) -> tuple[int, int, int, float]:
     """How many bins to take in, given the gain in log likelihood of each, ordered outward from the event.
 
     An end is placed at the last bin that was seen; its interval reaches across masked bins.
     """
-    sums = prefix_sums(gains) / inflation
-    weights = np.exp(sums - sums.max()) * np.r_[True, usable]
+    sums = np.zeros(gains.size + 1)
+    sums[1:] = np.cumsum(gains) / inflation
+    weights = np.exp(sums - sums.max())
+    weights[1:] *= expected > 0
     total = np.cumsum(weights)
-    low, best, high = np.searchsorted(total, total[-1] * np.array([0.025, 0.5, 0.975])).tolist()
-    beyond = np.flatnonzero(usable[high:])
-    return End(best, low, high + int(beyond[0]) if beyond.size else usable.size, float(np.log(total[-1])))
+    low, best, high = [np.argmax(total >= total[-1] * share) for share in (0.025, 0.5, 0.975)]
+    while high < expected.size and not expected[high] > 0:
+        high += 1
+    return int(best), int(low), int(high), np.log(total[-1])
 
 
 def end_toward(depth: Depth, inner: int, outer: int, ratio: float, against: float, inflation: float) -> End:
     """The end of an event that holds the boundary `inner` and does not pass `outer`."""
-    start, end = sorted((inner, outer))
     step = 1 if outer >= inner else -1
-    gains = bin_scores(depth, start, end, ratio, against)[::step]
-    found = locate(gains, depth.expected[start:end][::step] > 0, inflation)
-    low, high = sorted((inner + step * found.low, inner + step * found.high))
-    return End(inner + step * found.best, low, high, found.log_choices)
+    observed, expected = (
+        values[::step].copy() for values in _bins(depth, min(inner, outer), max(inner, outer))
+    )
+    best, near, far, log_choices = _locate(
+        _scores(observed, expected, float(ratio), float(against)), expected, inflation
+    )
+    low, high = sorted((inner + step * near, inner + step * far))
+    return End(inner + step * best, low, high, log_choices)

@@ -6,13 +6,14 @@ A window that expects E fragments has variance E + t E^2, where t depends on the
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from seqcna.model import Depth
 from seqcna.model.depth import block_sums
-from seqcna.support.numeric import robust_sd
+from seqcna.support.numeric import median, robust_sd
 
 MIN_WINDOWS, FEW_WINDOWS = 16, 300  # to measure a variance at all, and to 8%
 MAX_WINDOWS = 20_000  # per stretch and width, for speed
@@ -32,9 +33,12 @@ class Noise:
 
     def at(self, width: float | np.ndarray) -> np.ndarray:
         """Beyond the widest measured window, t falls at half the rate of independent noise."""
-        inner = np.clip(width, self.widths[0], self.widths[-1])
-        variance = np.interp(np.log(inner), np.log(self.widths), self.variances * self.widths) / inner
-        return variance * np.sqrt(inner / np.maximum(width, inner))
+        inner = np.minimum(np.maximum(width, self.widths[0]), self.widths[-1])
+        return np.interp(np.log(inner), *self._curve) / inner * np.sqrt(inner / np.maximum(width, inner))
+
+    @cached_property
+    def _curve(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.log(self.widths), self.variances * self.widths
 
     def inflation(self, width: float | np.ndarray) -> np.ndarray:
         """A typical window's variance over its mean."""
@@ -121,7 +125,7 @@ def _variance(windows: np.ndarray, estimator: Estimator) -> float:
     else:  # on the square-root scale, where skew is slight
         deviation = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 1 / 8)) / np.sqrt(expected)
         poisson = 1 / expected
-    variance, typical = 0.0, float(np.median(poisson))
+    variance, typical = 0.0, median(poisson)
     for _ in range(3):
         scores = deviation / np.sqrt(poisson + variance)
         spread = robust_sd(scores) ** 2

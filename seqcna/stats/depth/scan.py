@@ -1,6 +1,7 @@
 """Small events: windows of many widths, free of any coarser grid."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -58,16 +59,30 @@ def _hits(depth: Depth, noise: Noise, max_width: int, threshold: float) -> list[
     """Spans that depart from the expectation, the strongest first. Widths count usable bins."""
     usable = np.flatnonzero(depth.expected > 0)
     observed, expected = prefix_sums(depth.observed[usable]), prefix_sums(depth.expected[usable])
-    widths = np.unique(np.rint(shoulder(depth) * 1.25 ** np.arange(60)).astype(np.int64))
-    widths = widths[widths <= min(max_width, usable.size)]
-    hits = [
-        (-z, int(usable[first]), int(usable[first + width - 1]) + 1)
-        for width, variance in zip(widths.tolist(), noise.at(widths).tolist(), strict=True)
-        for first, z in best_windows(
-            observed, expected, width, variance, NARROW_Z if width < NARROW_WIDTH else threshold
-        )
-    ]
-    return [(first, last) for _, first, last in sorted(hits)]
+    widths = _widths(shoulder(depth))
+    widths = widths[: np.searchsorted(widths, min(max_width, usable.size), "right")]
+    hits = _all_windows(observed, expected, widths, noise.at(widths), threshold)
+    hits = hits[np.lexsort(hits.T[::-1])]
+    firsts, lasts = (usable[column.astype(np.intp)] for column in hits.T[1:])
+    return list(zip(firsts.tolist(), (lasts + 1).tolist(), strict=True))
+
+
+@cache
+def _widths(narrowest: int) -> np.ndarray:
+    return np.unique(np.rint(narrowest * 1.25 ** np.arange(60)).astype(np.int64))
+
+
+@kernel
+def _all_windows(
+    observed: np.ndarray, expected: np.ndarray, widths: np.ndarray, variances: np.ndarray, threshold: float
+) -> np.ndarray:
+    """Rows of -|z|, and the first and last of the usable bins."""
+    found = [0.0][:0]
+    for index, width in enumerate(widths):
+        least = NARROW_Z if width < NARROW_WIDTH else threshold
+        for first, z in best_windows(observed, expected, width, variances[index], least):
+            found.extend((-z, float(first), float(first + width - 1)))
+    return np.array(found).reshape(-1, 3)
 
 
 def find_events(depth: Depth, noise: Noise, prior: Prior, max_width: int) -> list[Candidate]:
