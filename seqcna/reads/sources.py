@@ -138,7 +138,7 @@ def _cram_records(
     if sites is None:
         yield from cram.read_records(path, threads)
         return
-    from seqcna.reads.cram_reference import REMEDY, decoding_reference
+    from seqcna.reads.cram.reference import REMEDY, decoding_reference
 
     if reference is None:
         raise InputError(f"{path} is a CRAM, whose alleles cannot be read without its reference; {REMEDY}")

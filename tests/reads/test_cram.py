@@ -6,6 +6,8 @@ import pysam
 import pytest
 
 from seqcna.model import InputError
+from seqcna.reads.cram import read_records
+from seqcna.reads.records import POSITION, int32
 from seqcna.reads.sources import open_source
 from tests.reads.alignments import LENGTHS, count, even_reads, occupied, read, write
 
@@ -98,3 +100,33 @@ def test_no_reference_server_is_asked(tmp_path, monkeypatch):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def positions_in(cram, regions):
+    batches = read_records(cram, 1, regions=regions)
+    return [int32(data, at + POSITION) for data, offsets in batches for at in offsets]
+
+
+@pytest.mark.parametrize("index", ["none", "right", "of other reads", "without a line"])
+def test_regions_give_their_containers_once_and_in_order(tmp_path, index):
+    if index == "of other reads":
+        container_offsets(write_cram(tmp_path, even_reads(6000)[:2900]))
+    cram = write_cram(tmp_path, even_reads())
+    if index in ("right", "without a line"):
+        container_offsets(cram)
+    if index == "without a line":
+        lines = gzip.decompress(Path(f"{cram}.crai").read_bytes()).splitlines(keepends=True)
+        Path(f"{cram}.crai").write_bytes(gzip.compress(b"".join(lines[:4] + lines[5:])))
+    regions = [(0, 21_000, 21_100), (0, 6000, 7000), (0, 6500, 10_000), (2, 0, 8000)]
+    assert positions_in(cram, regions) == [*range(5000, 10_000, 10), *range(20_000, 25_000, 10)]
+    assert positions_in(cram, []) == []
+
+
+def test_an_index_spares_the_containers_outside_the_regions(tmp_path):
+    cram = write_cram(tmp_path, even_reads())
+    damaged = bytearray(cram.read_bytes())
+    damaged[container_offsets(cram)[3] + 6] ^= 1
+    cram.write_bytes(damaged)
+    assert len(positions_in(cram, [(0, 6000, 7000)])) == 500
+    with pytest.raises(InputError, match="fails its checksum"):
+        positions_in(cram, [(0, 16_000, 17_000)])
