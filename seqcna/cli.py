@@ -14,7 +14,7 @@ import typer
 # Before numpy loads, with the commands. --threads alone decides, and idle BLAS threads spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from seqcna.commands import arrays, burden, demo, genomes, genotype, mappability, panel, plot, workflow
+from seqcna.commands import arrays, burden, demo, genomes, genotype, mappability, panel, plot, warm, workflow
 from seqcna.support.stopping import stopped_by_signals
 from seqcna.version import __version__
 
@@ -40,6 +40,7 @@ for command in (
     burden.burden,
     plot.plot,
     workflow.workflow,
+    warm.warm,
 ):
     app.command()(command)
 

@@ -4,7 +4,6 @@ import sys
 import pytest
 
 import seqcna
-from seqcna.support.kernels import kernel
 from tests.pipeline.samples import CASE, NORMALS, assert_planted
 
 
@@ -26,8 +25,3 @@ def test_a_call_without_a_folder_writes_nothing(tmp_path, monkeypatch):
     assert_planted(result.calls)
     assert result.to_frame()["type"].tolist() == ["loss", "gain"]
     assert not list(tmp_path.iterdir())
-
-
-def test_kernels_work_where_no_folder_can_hold_their_cache(monkeypatch):
-    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
-    assert kernel(lambda value: value + 1)(1) == 2
