@@ -18,7 +18,7 @@ from benchmarks.inputs import DATA
 from benchmarks.timing import SEQCNA, measure
 from seqcna.model.builds import named_build
 
-TILED_BYTES = 150_000_000
+TILED_BYTES = 400_000_000
 Commands = dict[str, list[object]]
 
 
@@ -27,20 +27,21 @@ def tiled(source: Path, folder: Path) -> Path:
     if (path := folder / source.name).exists():
         return path
     with pysam.AlignmentFile(str(source)) as real:
-        reads = [read for read in real if not read.is_unmapped]
-        reads = [read for read in reads if read.reference_id == reads[0].reference_id]
-        step = max(read.reference_end for read in reads) - reads[0].reference_start
-        with pysam.AlignmentFile(str(path), "wb", template=real) as out:
-            shift = -reads[0].reference_start + 1000
-            while path.stat().st_size < TILED_BYTES and reads[-1].reference_end + step < max(real.lengths):
-                for read in reads:
-                    read.reference_id, read.reference_start = 0, read.reference_start + shift
-                    read.next_reference_id = 0 if read.is_paired else -1
-                    read.next_reference_start = (
-                        max(read.next_reference_start + shift, 0) if read.is_paired else -1
+        everything = [read for read in real if not read.is_unmapped]
+    reads = [read for read in everything if read.reference_id == everything[0].reference_id]
+    step = max(read.reference_end for read in reads) - reads[0].reference_start
+    copies = round(TILED_BYTES / source.stat().st_size * len(everything) / len(reads))
+    header = {"HD": {"VN": "1.6", "SO": "coordinate"}, "SQ": [{"SN": "tiled", "LN": step * (copies + 1)}]}
+    with pysam.AlignmentFile(str(path), "wb", header=header) as out:
+        for shift in [-reads[0].reference_start] + [step] * (copies - 1):
+            for read in reads:
+                read.reference_id, read.reference_start = 0, read.reference_start + shift
+                if read.is_paired:
+                    read.next_reference_id, read.next_reference_start = (
+                        0,
+                        max(read.next_reference_start + shift, 0),
                     )
-                    out.write(read)
-                shift = step
+                out.write(read)
     pysam.index(str(path))
     return path
 
@@ -102,7 +103,7 @@ def tumour(folder: Path) -> Commands:
     return {
         "without the report": call(folder, pileup, "--no-report"),
         "call": call(folder, pileup),
-        "plot": [*plot, "--sample", "tumour", "-o", folder / "tumour.png"],
+        "plot": [*plot, "--sample", "File2", "-o", folder / "tumour.png"],
     }
 
 

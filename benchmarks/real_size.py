@@ -101,9 +101,8 @@ def main() -> None:
             & (calls.type == each.type)
             for each in EVENTS
         ]
-        print(
-            f"found {np.any(hits, axis=1).sum()} of {len(EVENTS)}, and {(~np.any(hits, axis=0)).sum()} other calls"
-        )
+        found, others = np.any(hits, axis=1).sum(), (~np.any(hits, axis=0)).sum()
+        print(f"found {found} of {len(EVENTS)}, and {others} other calls")
 
 
 if __name__ == "__main__":

@@ -95,24 +95,37 @@ def fit_split(alt: np.ndarray, depth: np.ndarray, correlation: float) -> tuple[f
     """
     if correlation < SPLIT_CORRELATION:
         return 0.0, correlation
-    from scipy.stats import betabinom
-
     usable = depth <= TABLE_DEPTH
-    pairs = np.array([np.minimum(alt, depth - alt)[usable], depth[usable]])
-    (minor, reads), counts = np.unique(pairs, axis=1, return_counts=True)
+    pairs = np.array([depth, np.minimum(alt, depth - alt)])[:, usable].round().astype(np.intp)
+    keys, counts = np.unique(pairs[0] * TABLE_DEPTH + pairs[1], return_counts=True)
+    reads, minor = np.divmod(keys, TABLE_DEPTH)
     splits, correlations = np.meshgrid(SPLITS, BAND_CORRELATIONS, indexing="ij")
     total = 1 / correlations[..., None] - 1
     a, b = total * (0.5 + splits[..., None]), total * (0.5 - splits[..., None])
 
-    def chance(rarer: np.ndarray | int) -> np.ndarray:
-        return betabinom.pmf(rarer, reads, a, b) + betabinom.pmf(rarer, reads, b, a)
+    def chance(rarer: np.ndarray, reads: np.ndarray) -> np.ndarray:
+        return beta_binomial(rarer, reads, a, b) + beta_binomial(rarer, reads, b, a)
 
     # A heterozygote is called from two reads of each allele on.
-    fits = np.log((chance(minor) + 1e-6) / (1 - chance(0) - chance(1))) @ counts
+    depths, which = np.unique(reads, return_inverse=True)
+    called = 1 - chance(0 * depths, depths) - chance(0 * depths + 1, depths)
+    fits = np.log(chance(minor, reads) + 1e-6) @ counts - np.log(called) @ np.bincount(which, counts)
     best = np.unravel_index(fits.argmax(), fits.shape)
     if fits[best] - fits[0].max() < SPLIT_LOG_ODDS or splits[best] ** 2 < correlations[best]:
         return 0.0, correlation
     return float(splits[best]), float(correlations[best])
+
+
+def beta_binomial(some: np.ndarray, reads: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """From tables of rising factorials. `a` and `b` have a last axis of one, which the reads take over."""
+
+    def rising(start: np.ndarray) -> np.ndarray:
+        steps = np.log(start + np.arange(TABLE_DEPTH))
+        return np.concatenate([np.zeros_like(start), steps.cumsum(axis=-1)], axis=-1)
+
+    factorial = rising(np.ones(1))
+    ours, others, both = (rising(start) - factorial for start in (a, b, a + b))
+    return np.exp(ours[..., some] + others[..., reads - some] - both[..., reads])
 
 
 def heterozygous_sd(depth: np.ndarray, correlation: float) -> np.ndarray:
