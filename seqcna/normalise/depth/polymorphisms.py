@@ -5,10 +5,10 @@ predict the depth roughly. Each kind of site below explains these in its own way
 is fitted to the pool's own sites.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
-from math import factorial
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +108,7 @@ def sites_of(sightings: Sequence[Sighting]) -> np.ndarray:
 def _genotype_shares(normal_copies: int) -> np.ndarray:
     """A row for each allele frequency of deletions, then of duplications, then for each haplotype mean."""
     haplotypes = [[f, 1 - f] for f in FREQUENCIES] + [[0, 1 - f, f] for f in FREQUENCIES]
-    haplotypes += [[mean**k / factorial(k) for k in range(9)] for mean in HAPLOTYPE_MEANS]
+    haplotypes += [[mean**k / math.factorial(k) for k in range(9)] for mean in HAPLOTYPE_MEANS]
     shares = np.zeros((len(haplotypes), COPIES.size))
     for row, own in zip(shares, haplotypes, strict=True):
         total = reduce(np.convolve, [np.array(own)] * normal_copies)[: COPIES.size]
@@ -142,7 +142,7 @@ def _fill_likelihoods(reading: np.ndarray, levels: np.ndarray, stray: float, fou
     ratio, floor = reading[0] / expected, 0.5 / expected**2 + EMPTY_SD**2
     for copies in range(len(found)):
         share = max(copies / normal, stray + (1 - stray) * copies / normal)
-        weight = 1.0 if junction == 0 or np.sign(copies - normal) == junction else AGAINST_JUNCTION
+        weight = 1.0 if junction == 0 or (copies - normal) * junction > 0 else AGAINST_JUNCTION
         for at in range(levels.size):
             mean = levels[at] * share
             variance = mean / expected + (noise + LEAST_SD**2) * mean**2 + floor
@@ -170,22 +170,23 @@ def _log_fits(people: np.ndarray, outliers: np.ndarray, shares: np.ndarray) -> n
 
     Chances are multiplied, and a logarithm is taken only before their product could underflow.
     """
-    logs = np.zeros((len(STRAYS), shares.shape[1], LEVELS.size))
-    each, chance = np.empty((COPIES.size, LEVELS.size)), np.empty(LEVELS.size)
+    rows, levels = shares.shape[1], LEVELS.size
+    logs, product = np.zeros((len(STRAYS), rows, levels)), np.ones((rows, levels))
+    each, chance = np.empty((COPIES.size, levels)), np.zeros(levels)
     for stray in range(len(STRAYS)):
-        product = np.ones(logs.shape[1:])
         for person in range(len(people)):
             _fill_likelihoods(people[person], LEVELS, STRAYS[stray], each)
-            for row, own in enumerate(shares[int(people[person, 3])]):
-                chance[:] = outliers[person]
-                for copies in range(own.size):
-                    for at in range(LEVELS.size if own[copies] else 0):
-                        chance[at] += own[copies] * each[copies, at]
-                for at in range(LEVELS.size):
-                    product[row, at] *= chance[at]
-            if person % MULTIPLIED == MULTIPLIED - 1 or person == len(people) - 1:
-                logs[stray] += np.log(product)
-                product[:] = 1
+            own, is_due = shares[int(people[person, 3])], (len(people) - 1 - person) % MULTIPLIED == 0
+            for row in range(rows):
+                for copies in range(COPIES.size):
+                    for at in range(levels if own[row, copies] else 0):
+                        chance[at] += own[row, copies] * each[copies, at]
+                for at in range(levels):
+                    product[row, at] *= chance[at] + outliers[person]
+                    chance[at] = 0
+                for at in range(levels if is_due else 0):
+                    logs[stray, row, at] += math.log(product[row, at])
+                    product[row, at] = 1
     return logs
 
 

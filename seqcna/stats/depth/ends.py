@@ -58,7 +58,10 @@ def likeliest_span(depth: Depth, start: int, end: int) -> tuple[int, int]:
 @kernel
 def _best_run(observed: np.ndarray, expected: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The run that best fits the level between `start` and `end`."""
-    scores = _scores(observed, expected, observed[start:end].sum() / expected[start:end].sum(), 1.0)
+    found = wanted = 0.0
+    for at in range(start, end):
+        found, wanted = found + observed[at], wanted + expected[at]
+    scores = _scores(observed, expected, found / wanted, 1.0)
     total, lowest, lowest_at, best, span = 0.0, 0.0, 0, 0.0, (0, 0)
     for at in range(scores.size):
         total += scores[at] - MASKED_COST * (expected[at] == 0)
@@ -75,15 +78,22 @@ def _locate(gains: np.ndarray, expected: np.ndarray, inflation: float) -> tuple[
 
     An end is placed at the last bin that was seen; its interval reaches across masked bins.
     """
-    sums = np.zeros(gains.size + 1)
-    sums[1:] = np.cumsum(gains) / inflation
-    weights = np.exp(sums - sums.max())
-    weights[1:] *= expected > 0
-    total = np.cumsum(weights)
-    low, best, high = [np.argmax(total >= total[-1] * share) for share in (0.025, 0.5, 0.975)]
+    sums, top = np.zeros(gains.size + 1), 0.0
+    for at in range(gains.size):
+        sums[at + 1] = sums[at] + gains[at] / inflation
+        top = max(top, sums[at + 1])
+    total = 0.0
+    for at in range(sums.size):
+        total += math.exp(sums[at] - top) * (at == 0 or expected[at - 1] > 0)
+        sums[at] = total
+    low = best = high = 0
+    for running in sums:
+        low += int(running < 0.025 * total)
+        best += int(running < 0.5 * total)
+        high += int(running < 0.975 * total)
     while high < expected.size and not expected[high] > 0:
         high += 1
-    return int(best), int(low), int(high), np.log(total[-1])
+    return best, low, high, math.log(total)
 
 
 def end_toward(depth: Depth, inner: int, outer: int, ratio: float, against: float, inflation: float) -> End:

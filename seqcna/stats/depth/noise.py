@@ -5,7 +5,7 @@ A window that expects E fragments has variance E + t E^2, where t depends on the
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -30,9 +30,14 @@ class Noise:
     widths: np.ndarray
     variances: np.ndarray
     depth: float
+    _known: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def at(self, width: float | np.ndarray) -> np.ndarray:
         """Beyond the widest measured window, t falls at half the rate of independent noise."""
+        if isinstance(width, int):  # a search asks for the same few widths again and again
+            if width not in self._known:
+                self._known[width] = self.at(float(width))
+            return self._known[width]
         inner = np.minimum(np.maximum(width, self.widths[0]), self.widths[-1])
         return np.interp(np.log(inner), *self._curve) / inner * np.sqrt(inner / np.maximum(width, inner))
 
