@@ -1,6 +1,8 @@
 """Time `seqcna count` beside mosdepth on the BAMs of a folder, start-up included, with two threads.
 
 With --snps, time it with and without alleles instead, at one site per kb of the folder's ref.fa.
+With --cram, time CRAM copies of the BAMs, which are made once and kept in --cram-folder; alleles are then
+timed beside `samtools view -c` with the reference.
 """
 
 import argparse
@@ -13,6 +15,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pysam
 
 from benchmarks.timing import Cost, measure
 from seqcna.formats.fasta import read_sequences
@@ -32,6 +35,16 @@ def write_sites(fasta: Path, path: Path) -> None:
                 file.write(f"{name}\t{position + 1}\t.\t{ref}\t{alt}\t.\t.\tAF={random.random():.3f}\n")
 
 
+def as_cram(bam: Path, fasta: Path, version: str, folder: Path) -> Path:
+    cram = folder / f"{bam.stem}.{version}.cram"
+    if not Path(f"{cram}.crai").is_file():
+        folder.mkdir(parents=True, exist_ok=True)
+        options = "-C", "-T", str(fasta), "--output-fmt-option", f"version={version}"
+        pysam.view(*options, "-o", str(cram), str(bam), catch_stdout=False)
+        pysam.index(str(cram))
+    return cram
+
+
 def run_seqcna(bams: list[Path], *options: object) -> Cost:
     with TemporaryDirectory() as folder:
         program = Path(sys.executable).with_name("seqcna")
@@ -40,12 +53,18 @@ def run_seqcna(bams: list[Path], *options: object) -> Cost:
         )
 
 
-def run_mosdepth(bams: list[Path]) -> Cost:
+def run_mosdepth(bams: list[Path], *more: object) -> Cost:
     with TemporaryDirectory() as folder:
-        options = ["-n", "-x", "-b", 100, "-Q", 20, "-t", THREADS]
-        cpu, wall, memory = zip(
-            *(measure(["mosdepth", *options, Path(folder, bam.stem), bam]) for bam in bams), strict=True
-        )
+        options = ["-n", "-x", "-b", 100, "-Q", 20, "-t", THREADS, *more]
+        return _in_turn([["mosdepth", *options, Path(folder, bam.stem), bam] for bam in bams])
+
+
+def run_samtools(crams: list[Path], fasta: Path) -> Cost:
+    return _in_turn([["samtools", "view", "-c", "-T", fasta, cram] for cram in crams])
+
+
+def _in_turn(commands: list[list[object]]) -> Cost:
+    cpu, wall, memory = zip(*map(measure, commands), strict=True)
     return Cost(sum(cpu), sum(wall), max(memory))
 
 
@@ -66,18 +85,26 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--snps", action="store_true")
     parser.add_argument("--bams", default="*.bam", help="a pattern of names in the folder")
+    parser.add_argument("--cram", choices=["3.0", "3.1"], help="a version of CRAM")
+    parser.add_argument("--cram-folder", type=Path, help="by default, the folder of the BAMs")
     arguments = parser.parse_args()
     bams = sorted(arguments.folder.glob(arguments.bams))
     if not bams:
         parser.error(f"{arguments.folder} holds no BAM")
-    print(f"{len(bams)} BAMs, median of {arguments.repeats} runs")
+    fasta, version = arguments.folder / "ref.fa", arguments.cram
+    if version:
+        bams = [as_cram(bam, fasta, version, arguments.cram_folder or arguments.folder) for bam in bams]
+    print(f"{len(bams)} {f'CRAMs {version}' if version else 'BAMs'}, median of {arguments.repeats} runs")
     plain = partial(run_seqcna, bams)
     if not arguments.snps:
-        compare({"seqcna": plain, "mosdepth": partial(run_mosdepth, bams)}, arguments.repeats)
+        mosdepth = partial(run_mosdepth, bams, *(["-f", fasta] if version else []))
+        compare({"seqcna": plain, "mosdepth": mosdepth}, arguments.repeats)
         return
     with TemporaryDirectory() as folder:
-        write_sites(arguments.folder / "ref.fa", sites := Path(folder, "sites.vcf.gz"))
-        compare({"alleles": partial(plain, "--snps", sites), "depth": plain}, arguments.repeats)
+        write_sites(fasta, sites := Path(folder, "sites.vcf.gz"))
+        alleles = partial(plain, "--snps", sites, *(["--reference", fasta] if version else []))
+        other = {"samtools": partial(run_samtools, bams, fasta)} if version else {"depth": plain}
+        compare({"alleles": alleles, **other}, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ DEVIATIONS = 5  # by which a pair across a loss exceeds the usual fragment
 class JunctionCollector:
     """Gather the split reads and discordant pairs of a sample, batch by batch.
 
-    Past MAX_ROWS, fragments are thinned by a hash of their names: evenly, and with mates kept together.
+    Past MAX_ROWS, fragments are thinned by a hash of their places: evenly, and with mates kept together.
     """
 
     def __init__(self, path: Path, contigs: list[str], lengths: np.ndarray, min_quality: int) -> None:
@@ -71,7 +71,10 @@ class JunctionCollector:
 
 
 def _fragments(rows: np.ndarray, use_pairs: bool, min_gap: int) -> np.ndarray:
-    """One row for each fragment: a split if it has one, or else its pair if both mates passed the filters."""
+    """One row for each fragment: a split if it has one, or else its pair if both mates passed the filters.
+
+    Fragments are known by their places, so unmarked duplicates are one.
+    """
     kinds, names = rows[:, KIND], rows[:, ROW_NAME]
     is_far = (kinds == GAIN) | ((kinds == 0) & (rows[:, END] - rows[:, START] >= min_gap))
     is_split = (kinds & SPLIT) > 0

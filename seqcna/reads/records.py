@@ -33,7 +33,7 @@ DOVETAIL = 50  # bases by which the reverse read of a very short fragment may st
 GC_PIECE, GC_SHIFT = 16, 16
 MAX_GC_TALLY = 4000 << GC_SHIFT
 
-# While they are gathered, junction rows also hold their contig and a hash of the read's name.
+# While they are gathered, junction rows also hold their contig and a hash that names the fragment.
 ROW_CONTIG, ROW_NAME, ROW_WIDTH = COLUMNS, COLUMNS + 1, COLUMNS + 2
 NAME_HASHES = 1 << 31
 MATE = 4  # a kind of row: the reverse read of a discordant pair has passed the filters too
@@ -408,11 +408,11 @@ def gather_junctions(
             )
             usable = _other_parts(data[first:last], contig_name, strand, min_quality, parts)
             found = _note_splits(jumps, found, parts[:usable])  # type: ignore
-        name = 0
-        for place in range(at + NAME, at + NAME + (data[at + NAME_SIZE] if found else 0)):
-            name = _digest(name, np.int64(data[place]))  # type: ignore[arg-type]
         other_end = int32(data, at + MATE_POSITION) if flag & IS_PAIRED else own[3]
         origin = _digest(_digest(own[2], own[0] << 16), other_end)
+        # A fragment is named by what both mates say of its place, as a CRAM's names are dear to decode.
+        extent = abs(int32(data, at + TEMPLATE_LENGTH)) if has_mate_nearby(data, at) else origin
+        name = _digest(_digest(_digest(contig, min(own[2], other_end)), max(own[2], other_end)), extent)
         for jump in range(found):
             # A single long read may cross several junctions, and speaks once for each.
             key = (name if flag & IS_PAIRED else _digest(name, jumps[jump, START])) & NAME_HASHES - 1

@@ -140,13 +140,11 @@ def _cram_records(
         return
     from seqcna.reads.cram.reference import REMEDY, decoding_reference
 
-    if reference is None:
-        raise InputError(f"{path} is a CRAM, whose alleles cannot be read without its reference; {REMEDY}")
-    with decoding_reference(path, genome, Path(reference), sites) as link:
+    with decoding_reference(path, genome, None if reference is None else Path(reference), sites) as link:
         try:
             yield from cram.read_records(path, threads, link)
         except InputError as error:
-            if not isinstance(error.__cause__, DamageError):
+            if reference is None or not isinstance(error.__cause__, DamageError):
                 raise
             raise InputError(
                 f"{path} cannot be decoded with {reference} ({error.__cause__}); {REMEDY}, with all its "

@@ -20,6 +20,11 @@ UNPLACED, SEVERAL_CONTIGS = -1, -2
 USUAL_HEADER, MAX_HEADER = 128, 1 << 19
 # Columns of the index, which has a row for each slice and contig.
 _CONTIG, _START, _SPAN, _CONTAINER, _SLICE, _SLICE_SIZE = range(6)
+# The end-of-file containers of CRAM 2.1 and 3 (section 9).
+END_CONTAINERS = (
+    bytes.fromhex("0b000000ffffffff0fe0454f460000000001000001000606010001000100"),
+    bytes.fromhex("0f000000ffffffff0fe0454f4600000000010005bdd94f0001000606010001000100ee63014b"),
+)
 
 Regions = Sequence[tuple[int, int, int]]  # contig number, start and end
 
@@ -45,6 +50,11 @@ class CramFile:
 
     def read(self, start: int, end: int) -> bytes:
         return os.pread(self._descriptor, end - start, start)
+
+    def body(self, container: Container) -> memoryview:
+        """Its blocks. A file that has shrunk since its headers were read gives too few bytes."""
+        content = np.empty(container.end - container.body, np.uint8).data
+        return content[: os.preadv(self._descriptor, [content], container.body)]
 
     def containers(self, regions: Regions | None = None) -> list[Container]:
         """Those with records, in the file's order. With `regions`, those that may overlap one."""

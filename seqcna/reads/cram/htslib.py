@@ -15,7 +15,7 @@ from seqcna.reads import bgzf
 from seqcna.reads.bam import Stream, split_records
 from seqcna.reads.bgzf import DamageError
 
-DEPTH_FIELDS, ALL_FIELDS = 0x9FF, 0xFFF  # depth needs no QNAME, SEQ or QUAL
+DEPTH_FIELDS, ALL_FIELDS = 0x9FE, 0xFFF  # depth needs no QNAME, SEQ or QUAL
 _PROGRAM = "import sys, pysam; pysam.view(*sys.argv[1:], catch_stdout=False)"
 _SETTINGS = {
     "REF_PATH": os.devnull,
@@ -29,14 +29,15 @@ _ERROR = re.compile(r"^\[E::\w+\] (.+)", re.MULTILINE)
 def decode(pieces: Iterable[bytes], expected: int, threads: int, reference: Path | None) -> Stream:
     """The `expected` records of a CRAM that comes in `pieces`; with bases if given a `reference`.
 
-    An error in making the pieces is raised too, unless htslib gives a reason of its own.
+    An error in making the pieces is raised once htslib has read those before it.
     """
     command = [sys.executable, "-P", "-c", _PROGRAM, "-u", "--no-PG", "-o", "/dev/stdout"]
     command += ["-@", str(min(threads, bgzf.MAX_THREADS) if threads > 1 else 0)]
     command += ["--input-fmt-option", f"required_fields={ALL_FIELDS if reference else DEPTH_FIELDS}"]
     command += ["-T", str(reference)] if reference else []
     command += ["--input-fmt-option", "decode_md=0", "-"]
-    pipe, found, failure = subprocess.PIPE, 0, None
+    pipe, found = subprocess.PIPE, 0
+    failure: BaseException | None = None
     with (
         TemporaryFile() as log,
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=os.environ | _SETTINGS) as child,
@@ -60,10 +61,9 @@ def decode(pieces: Iterable[bytes], expected: int, threads: int, reference: Path
             child.kill()
         log.seek(0)
         reason = _ERROR.search(log.read(1 << 16).decode(errors="replace"))
-        if failure and reason:
-            raise DamageError(f"{failure} (htslib: {reason[1].strip()})")
-        feeding.result()
-        if failure:
+        if failure := feeding.exception() or failure:
+            if reason and isinstance(failure, DamageError):
+                raise DamageError(f"{failure} (htslib: {reason[1].strip()})")
             raise failure
 
 

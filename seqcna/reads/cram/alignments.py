@@ -1,0 +1,221 @@
+"""Kernels that turn a slice's columns into BAM records (CRAM specification, section 10).
+
+Callers see to it that each column has as many values as the flags and counts before it ask for.
+They use constants of `records`, so clear numba's cache after changing those.
+"""
+
+import numpy as np
+
+from seqcna.reads.records import (
+    CG_TAG,
+    COVERS_READ,
+    COVERS_REFERENCE,
+    IS_FIRST,
+    IS_PAIRED,
+    IS_REVERSE,
+    IS_UNMAPPED,
+    MATCH,
+    MATE_REVERSE,
+    MATE_UNMAPPED,
+    NAME,
+    SA_TAG,
+    SKIP,
+    SOFT_CLIP,
+)
+from seqcna.support.kernels import kernel
+
+HAS_QUALITIES, IS_DETACHED, HAS_MATE_BELOW, HAS_NO_BASES = 1, 2, 4, 8  # CRAM's own flags
+# Rows of the table of mates.
+MATE_CONTIGS, MATE_POSITIONS, TEMPLATES, LEADERS = range(4)
+IN_READ = COVERS_READ | 1 << SOFT_CLIP
+# The CIGAR operation of each feature. Those of qualities alone have none, and a size of zero.
+OPERATION_OF_FEATURE = np.zeros(256, np.int64)
+OPERATION_OF_FEATURE[list(b"IiDNSHP")] = 1, 1, 2, 3, 4, 5, 6
+MAX_OPERATIONS, MAX_LENGTH, MAX_NAME = 0xFFFF, (1 << 28) - 1, 254  # that BAM's fields hold
+_U = np.uint64  # unsigned indices spare the test for negative ones
+
+
+@kernel
+def _append(words: np.ndarray, first: int, size: int, operation: int, length: int) -> int:
+    """Add to the CIGAR in `words[first:size]`; give its new end."""
+    if length == 0:
+        return size
+    if size > first and words[_U(size - 1)] & 15 == operation:
+        words[_U(size - 1)] += length << 4
+        return size
+    words[_U(size)] = length << 4 | operation
+    return size + 1
+
+
+@kernel
+def make_cigars(
+    flags: np.ndarray,
+    lengths: np.ndarray,
+    feature_counts: np.ndarray,
+    codes: np.ndarray,
+    steps: np.ndarray,
+    sizes: np.ndarray,
+    words: np.ndarray,
+    edges: np.ndarray,
+    spans: np.ndarray,
+) -> bool:
+    """Fill `words`, each read's `edges` in them, and its span; tell whether all features lie in their reads.
+
+    `words` needs room for one operation a read and two a feature.
+    """
+    mapped = feature = size = edges[0] = 0
+    for read in range(flags.size):
+        first, span, done, place = size, 0, 0, -1
+        if not flags[read] & IS_UNMAPPED:
+            for _ in range(feature_counts[mapped]):
+                place, length, feature = place + steps[feature], np.int64(sizes[feature]), feature + 1
+                operation = OPERATION_OF_FEATURE[codes[feature - 1]]
+                if not 0 <= length <= MAX_LENGTH or (place < done and length):
+                    return False
+                if length:
+                    size = _append(words, first, size, np.int64(MATCH), place - done)  # type: ignore[arg-type]
+                    size = _append(words, first, size, operation, length)  # type: ignore[arg-type]
+                    span += place - done + length * (COVERS_REFERENCE >> operation & 1)
+                    done = place + length * (IN_READ >> operation & 1)
+            span, mapped = span + lengths[read] - done, mapped + 1
+            size = _append(words, first, size, np.int64(MATCH), lengths[read] - done)  # type: ignore[arg-type]
+        if done > lengths[read] or max(span, lengths[read]) > MAX_LENGTH:
+            return False
+        edges[read + 1], spans[read] = size, span
+    return True
+
+
+@kernel
+def _join(
+    flags: np.ndarray, contigs: np.ndarray, positions: np.ndarray, mates: np.ndarray, read: int, mate: int
+) -> None:
+    mates[MATE_CONTIGS, read], mates[MATE_POSITIONS, read] = contigs[mate], positions[mate]
+    flags[read] |= IS_PAIRED | (MATE_REVERSE if flags[mate] & IS_REVERSE else 0)
+    flags[read] |= MATE_UNMAPPED if flags[mate] & IS_UNMAPPED else 0
+
+
+@kernel
+def link_mates(
+    flags: np.ndarray,
+    cram_flags: np.ndarray,
+    contigs: np.ndarray,
+    positions: np.ndarray,
+    spans: np.ndarray,
+    distances: np.ndarray,
+    detached: np.ndarray,
+    mates: np.ndarray,
+) -> bool:
+    """Complete `flags` and fill `mates`; tell whether all templates in the slice are simple pairs.
+
+    `detached` has the rows MF, NS, NP and TS. A read's leader is the first of its pair.
+    """
+    for read in range(flags.size):
+        mates[MATE_CONTIGS, read] = mates[MATE_POSITIONS, read] = -1
+        mates[TEMPLATES, read], mates[LEADERS, read] = 0, read
+    stored = linked = 0
+    for read in range(flags.size):
+        if cram_flags[read] & IS_DETACHED:
+            flags[read] |= (MATE_REVERSE if detached[0, stored] & 1 else 0) | (
+                MATE_UNMAPPED if detached[0, stored] & 2 else 0
+            )
+            mates[MATE_CONTIGS, read] = detached[1, stored] if flags[read] & IS_PAIRED else -1
+            mates[MATE_POSITIONS, read], mates[TEMPLATES, read] = detached[2, stored] - 1, detached[3, stored]
+            stored += 1
+        elif cram_flags[read] & HAS_MATE_BELOW:
+            mate, linked = read + 1 + distances[linked], linked + 1
+            if not read < mate < flags.size or cram_flags[mate] & (IS_DETACHED | HAS_MATE_BELOW):
+                return False
+            _join(flags, contigs, positions, mates, read, mate)
+            _join(flags, contigs, positions, mates, mate, read)
+            mates[LEADERS, mate] = read
+            if contigs[read] == contigs[mate] and not (flags[read] | flags[mate]) & IS_UNMAPPED:
+                start, mate_start = positions[read], positions[mate]
+                end, mate_end = start + max(spans[read], 1), mate_start + max(spans[mate], 1)
+                template = max(end, mate_end) - min(start, mate_start)
+                # The length is positive for the read that starts first, or ends first, or is read 1.
+                is_left = start < mate_start
+                if start == mate_start:
+                    is_left = end < mate_end if end != mate_end else flags[read] & IS_FIRST != 0
+                mates[TEMPLATES, read] = template if is_left else -template
+                mates[TEMPLATES, mate] = -mates[TEMPLATES, read]
+    return True
+
+
+@kernel
+def copy_bytes(out: np.ndarray, at: int, source: np.ndarray, start: int, size: int) -> int:
+    for place in range(size):
+        out[_U(at + place)] = source[_U(start + place)]
+    return at + size
+
+
+@kernel
+def _put(out: np.ndarray, at: int, value: int) -> int:
+    """Four bytes, which the compiler writes as one word."""
+    for place in range(4):
+        out[_U(at) + _U(place)] = value >> 8 * place & 0xFF
+    return at + 4
+
+
+@kernel
+def write_records(
+    flags: np.ndarray,
+    contigs: np.ndarray,
+    positions: np.ndarray,
+    mapping_qualities: np.ndarray,
+    mates: np.ndarray,
+    cigars: tuple[np.ndarray, np.ndarray, np.ndarray],
+    splits: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    names: tuple[np.ndarray, np.ndarray, np.ndarray],
+    sequences: tuple[np.ndarray, np.ndarray, np.ndarray],
+    out: np.ndarray,
+    offsets: np.ndarray,
+) -> int:
+    """Write records whose only tag is SA, and give their size. `out` needs the room of `room_for_records`.
+
+    `splits` begins with the reads that have that tag. `names` and `sequences` may be empty.
+    """
+    words, edges, spans = cigars
+    split_reads, split_text, split_starts, split_sizes = splits
+    name_text, name_starts, name_sizes = names
+    lengths, bases, qualities = sequences
+    at = mapped = split = base = 0
+    for read in range(flags.size):
+        operations, length = edges[read + 1] - edges[read], lengths[read] if lengths.size else 0
+        name_size, quality = min(name_sizes[read], MAX_NAME) if name_sizes.size else 0, 0
+        if not flags[read] & IS_UNMAPPED:
+            quality, mapped = mapping_qualities[mapped] & 0xFF, mapped + 1
+        offsets[read], is_long = at, operations > MAX_OPERATIONS
+        at = _put(out, at + 4, np.int64(contigs[read]))  # type: ignore[arg-type]
+        at = _put(out, at, np.int64(positions[read]))  # type: ignore[arg-type]
+        at = _put(out, at, quality << 8 | name_size + 1)
+        at = _put(out, at, flags[read] << 16 | (2 if is_long else operations))
+        at = _put(out, at, length)
+        for row in range(LEADERS):
+            at = _put(out, at, np.int64(mates[row, read]))  # type: ignore[arg-type]
+        if name_size:
+            at = copy_bytes(out, at, name_text, np.int64(name_starts[read]), name_size)  # type: ignore[arg-type]
+        out[_U(at)], at = 0, at + 1
+        if is_long:
+            at = _put(out, _put(out, at, length << 4 | SOFT_CLIP), spans[read] << 4 | SKIP)
+        else:
+            for word in range(edges[read], edges[read + 1]):
+                at = _put(out, at, np.int64(words[_U(word)]))  # type: ignore[arg-type]
+        if length:
+            for pair in range((length + 1) // 2):
+                out[_U(at + pair)] = bases[_U(base + 2 * pair)] << 4 | bases[_U(base + 2 * pair + 1)]
+            at, base = copy_bytes(out, at + (length + 1) // 2, qualities, base, length), base + length
+        if is_long:
+            at = _put(out, _put(out, at, np.int64(CG_TAG)), operations)  # type: ignore[arg-type]
+            for word in range(edges[read], edges[read + 1]):
+                at = _put(out, at, np.int64(words[_U(word)]))  # type: ignore[arg-type]
+        if split < split_reads.size and split_reads[split] == read:
+            at = _put(out, at, np.int64(SA_TAG)) - 1  # type: ignore[arg-type]
+            at = copy_bytes(out, at, split_text, np.int64(split_starts[split]), np.int64(split_sizes[split]))  # type: ignore
+            split += 1
+        _put(out, offsets[read], at - offsets[read] - 4)
+    return at
+
+
+def room_for_records(reads: int, operations: int, text: int, bases: int) -> int:
+    """`text` counts the bytes of names and tags."""
+    return reads * (NAME + 24) + 4 * operations + text + 2 * bases
