@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from seqcna.formats import text, vcf_records
+from seqcna.formats.bcf_sites import BcfSites, selected_files
+from seqcna.formats.byte_blocks import Lines, lines_from
 from seqcna.formats.file_types import FileType, file_type, require_end_marker
 from seqcna.formats.text import Block, Labels
 from seqcna.model import phase
@@ -21,6 +24,8 @@ from seqcna.support.files import StrPath
 MAX_NAME_LENGTH = 255  # bytes of a contig name or an ID that are kept
 KEPT_ALLELES = 4
 _SITE_LENGTH, _SAMPLE_LENGTH = 100, 4  # least usual characters, to size the blocks of a BCF
+_SELECTING_FACTOR = 4  # longer blocks, where few of their records will be parsed
+_TITLES = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
 _CONTIG_LINE = re.compile(r"##contig=<(?=(?:.*?,)??ID=([^,>]+))(?=(?:.*?,)??length=([1-9]\d{0,17})\b)")
 _FAULTS = {
     vcf_records.BAD_COLUMNS: "its tab-separated columns do not match the header",
@@ -60,7 +65,36 @@ class Records:
         return len(self.positions)
 
 
+class SiteText(NamedTuple):
+    """Records as text. `columns` has the fixed ones' starts in `content`; `bases` are as in Records."""
+
+    content: bytearray
+    columns: np.ndarray
+    bases: np.ndarray
+
+    def cells(self, title: str, rows: np.ndarray) -> np.ndarray:
+        """One column's text in some rows, as bytes."""
+        data = np.frombuffer(self.content, np.uint8)
+        return _cells(data, self.columns.take(rows, axis=0), _TITLES.index(title))
+
+    def widths(self, title: str) -> np.ndarray:
+        column = _TITLES.index(title)
+        return self.columns[:, column + 1] - self.columns[:, column] - 1
+
+    def flagged(self, key: bytes) -> np.ndarray:
+        """Which records have this flag in INFO."""
+        starts, stops = self.columns[:, 7], self.columns[:, 8]
+        flags, span = np.zeros(len(starts), bool), (int(starts[0]), int(stops[-1]))
+        if self.content.find(key, *span) >= 0:
+            pattern = re.compile(rb"%b(?<=[;\t]%b)[;\t]" % (key, key))
+            places = np.array([match.start() for match in pattern.finditer(self.content, 0, span[1])], int)
+            rows = np.searchsorted(starts, places, "right") - 1
+            flags[rows[(rows >= 0) & (places < stops[rows])]] = True
+        return flags
+
+
 Selector = Callable[[Records], np.ndarray]
+Sieve = Callable[[SiteText], np.ndarray]
 
 
 class PhaseReader:
@@ -114,24 +148,25 @@ class Vcf:
         fields: Mapping[str, int] | None = None,
         info: Sequence[str] = (),
         select: Selector | None = None,
-        sift: Callable[[str], str] | None = None,
+        sift: Sieve | None = None,
     ) -> Iterator[Records]:
         """Read the records in blocks.
 
         `fields` gives the number of values to read of each FORMAT field beside GT, as in {"AD": 2}.
         Without it, the samples are not read.
         `select` sees every record once, without INFO or samples, and flags those to read in full.
-        `sift` empties the lines to leave out, in a text that has a line break before each record.
+        `sift` does the same by the text of the fixed columns, which is dear for a BCF of many samples.
         """
         samples = 0 if fields is None else len(self.samples)
-        if self.binary:
-            blocks = _binary_blocks(self, samples, select)
+        length = text.BLOCK_LENGTH * (_SELECTING_FACTOR if select else 1)
+        if not self.binary:
+            blocks = lines_from(self.path, len(self.header) + 1, length)
+        elif select:
+            blocks, select = _selected_blocks(self, samples, select, length), None
         else:
-            blocks = text.blocks_from(self.path, len(self.header) + 1, whole_lines=True)
+            blocks = _binary_blocks(self, samples)
         for block in blocks:
-            if sift:
-                block = block._replace(text=sift("\n" + block.text)[1:])  # line numbers hold
-            if records := _parse(block, samples, fields or {}, info, None if self.binary else select):
+            if records := _parse(block, samples, fields or {}, info, select, sift):
                 yield records
 
 
@@ -159,12 +194,12 @@ def open_vcf(path: StrPath) -> Vcf:
 
 
 @contextmanager
-def _through_htslib(path: Path, drop_samples: bool) -> Iterator[Any]:
+def _through_htslib(path: Path, drop_samples: bool, part: IO[bytes] | None = None) -> Iterator[Any]:
     """Open a BCF with pysam. It gets an open file, so htslib sees no name to take for a URL or stdin."""
     import pysam
 
     try:
-        with path.open("rb") as file, pysam.VariantFile(file, drop_samples=drop_samples) as variants:
+        with part or path.open("rb") as file, pysam.VariantFile(file, drop_samples=drop_samples) as variants:
             yield variants
     except InputError:
         raise
@@ -172,31 +207,51 @@ def _through_htslib(path: Path, drop_samples: bool) -> Iterator[Any]:
         raise text.damaged(path, error) from None
 
 
-def _binary_blocks(vcf: Vcf, samples: int, select: Selector | None) -> Iterator[Block]:
-    """Turn a BCF's records into text. The samples are most of the cost, so `select` comes first."""
+def _binary_blocks(vcf: Vcf, samples: int, part: IO[bytes] | None = None) -> Iterator[Lines]:
+    """Turn the records of a BCF, or of a part of it, into text."""
     first_line = len(vcf.header) + 1
     size = max(text.BLOCK_LENGTH // (_SITE_LENGTH + _SAMPLE_LENGTH * samples), 1)
-    with _through_htslib(vcf.path, drop_samples=not samples) as variants:
+    with _through_htslib(vcf.path, drop_samples=not samples, part=part) as variants:
         while batch := list(islice(variants, size)):
-            kept = batch
-            if select:
-                sites = _parse(Block(vcf.path, first_line, "".join(map(_site, batch))), 0, {}, ())
-                kept = list(compress(batch, select(sites))) if sites else []
-            yield Block(vcf.path, first_line, "".join(map(str, kept)))
+            yield Lines.of(Block(vcf.path, first_line, "".join(map(str, batch))))
             first_line += len(batch)
 
 
-def _site(record: Any) -> str:
-    alts = ",".join(record.alts or ".")
-    return f"{record.chrom}\t{record.pos}\t{record.id or '.'}\t{record.ref}\t{alts}\t.\t.\t.\n"
+def _selected_blocks(vcf: Vcf, samples: int, select: Selector, length: int) -> Iterator[Lines]:
+    """The samples are most of a BCF's cost, so htslib sees only the selected records."""
+    with _through_htslib(vcf.path, drop_samples=True) as variants:
+        contigs = {contig.id: name for name, contig in variants.header.contigs.items()}
+
+    def chosen(sites: BcfSites) -> np.ndarray:
+        numbers, codes = _distinct(sites.contigs)
+        if not contigs.keys() >= set(numbers):
+            raise text.damaged(vcf.path, "a record's contig is not in the header")
+        chroms = Labels([contigs[number] for number in numbers], codes)
+        names = _gathered(sites.data, *sites.names.T.copy())
+        names[names == b""] = b"."
+        return select(_sites_alone(chroms, sites.positions, names, sites.bases))
+
+    for content in selected_files(vcf.path, chosen, KEPT_ALLELES, length):
+        with TemporaryFile() as part:
+            part.write(content)
+            part.seek(0)
+            yield from _binary_blocks(vcf, samples, part)
+
+
+def _sites_alone(chroms: Labels, positions: np.ndarray, names: np.ndarray, bases: np.ndarray) -> Records:
+    return Records(chroms, positions, names, bases.view("S1"), {}, *_genotype_arrays(len(names), 0), {})
 
 
 def _parse(
-    block: Block, samples: int, fields: Mapping[str, int], info: Sequence[str], select: Selector | None = None
+    block: Lines,
+    samples: int,
+    fields: Mapping[str, int],
+    info: Sequence[str],
+    select: Selector | None,
+    sift: Sieve | None,
 ) -> Records | None:
-    data = np.frombuffer(block.text.encode(), np.uint8)
-    edges = np.append(0, np.flatnonzero(data == vcf_records.NEWLINE) + 1)
-    lines = np.flatnonzero(np.diff(edges) > 1)
+    data, sizes = np.frombuffer(block.content, np.uint8), np.diff(block.edges)
+    lines = np.flatnonzero(sizes > 1)
     if not (count := len(lines)):
         return None
 
@@ -204,21 +259,22 @@ def _parse(
         if fault:
             raise block.error(int(lines[row]), f"{_FAULTS[fault]}; mend the record, or make the file again")
 
-    if (short := np.diff(edges)[lines] <= samples).any():  # before the arrays are sized by such lines
-        check(vcf_records.BAD_COLUMNS, int(short.argmax()))
     columns = np.empty((count, 10), np.int64)
-    columns[:, 0] = edges[lines]
+    columns[:, 0] = block.edges[lines]
     positions, bases = np.empty(count, np.int64), np.zeros((count, KEPT_ALLELES), np.uint8)
     numbers = np.full((count, len(info)), np.nan)
     check(*vcf_records.parse_sites(data, columns, positions, bases, _keys(info), numbers))
+    kept = sift(SiteText(block.content, columns, bases.view("S1"))) if sift else np.ones(count, bool)
+    if (short := kept & (sizes[lines] <= samples)).any():  # before the arrays are sized by such lines
+        check(vcf_records.BAD_COLUMNS, int(short.argmax()))
     if select:
-        empty = _genotype_arrays(count, 0)
         chroms, names = _contigs(_cells(data, columns, 0)), _cells(data, columns, 2)
-        kept = select(Records(chroms, positions, names, bases.view("S1"), {}, *empty, {}))
-        lines, columns, positions = lines[kept], columns[kept], positions[kept]
-        bases, numbers = bases[kept], numbers[kept]
-        if not (count := len(lines)):
-            return None
+        kept &= select(_sites_alone(chroms, positions, names, bases))
+    rows = np.flatnonzero(kept)
+    if not (count := len(rows)):
+        return None
+    lines, columns, positions = lines[rows], columns.take(rows, axis=0), positions[rows]
+    bases, numbers = bases.take(rows, axis=0), numbers[rows]
     slots = np.cumsum([0, *fields.values()])
     genotypes = _genotype_arrays(count, samples)
     values = np.full((slots[-1], count, samples), np.nan, np.float32)
@@ -252,15 +308,23 @@ def _keys(names: Sequence[str]) -> np.ndarray:
 
 
 def _cells(data: np.ndarray, columns: np.ndarray, column: int) -> np.ndarray:
-    sizes = columns[:, column + 1] - columns[:, column] - 1
-    cells = np.zeros((len(sizes), int(np.clip(sizes.max(), 1, MAX_NAME_LENGTH))), np.uint8)
-    vcf_records.gather(data, columns[:, column].copy(), sizes, cells)
+    return _gathered(data, columns[:, column].copy(), columns[:, column + 1] - columns[:, column] - 1)
+
+
+def _gathered(data: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    cells = np.zeros((len(sizes), min(sizes.max(initial=1), MAX_NAME_LENGTH)), np.uint8)
+    vcf_records.gather(data, starts, sizes, cells)
     return cells.view(f"S{cells.shape[1]}")[:, 0]
 
 
-def _contigs(cells: np.ndarray) -> Labels:
+def _distinct(cells: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    """The values in order of appearance, and each cell's index among them. Fast for long runs."""
     starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
-    numbers: dict[bytes, int] = {}
+    numbers: dict[Any, int] = {}
     runs = np.array([numbers.setdefault(name, len(numbers)) for name in cells[starts].tolist()], np.int32)
-    names = [name.decode(errors="replace") for name in numbers]
-    return Labels(names, np.repeat(runs, np.diff(starts, append=len(cells))))
+    return list(numbers), np.repeat(runs, np.diff(starts, append=len(cells)))
+
+
+def _contigs(cells: np.ndarray) -> Labels:
+    names, codes = _distinct(cells)
+    return Labels([name.decode(errors="replace") for name in names], codes)

@@ -67,6 +67,13 @@ def _key(data: np.ndarray, at: int, keys: np.ndarray) -> tuple[int, int]:
 
 
 @kernel
+def base_at(data: np.ndarray, start: int, stop: int) -> int:
+    """The capital letter of an allele that is one of A, C, G and T; else 0."""
+    letter = data[start] & ~32 if stop == start + 1 else 0
+    return letter if letter == 65 or letter == 67 or letter == 71 or letter == 84 else 0
+
+
+@kernel
 def parse_sites(
     data: np.ndarray,
     columns: np.ndarray,
@@ -94,9 +101,7 @@ def parse_sites(
             start = at
             while data[at] != TAB and data[at] != COMMA:
                 at += 1
-            letter = data[start] & ~32
-            if at == start + 1 and (letter == 65 or letter == 67 or letter == 71 or letter == 84):  # ACGT
-                bases[row, allele] = letter
+            bases[row, allele] = base_at(data, start, at)
             at += 1
             if at == columns[row, 5]:
                 break

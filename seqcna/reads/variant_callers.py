@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from seqcna.formats.vcf import Vcf
+from seqcna.formats.vcf import SiteText, Vcf
 from seqcna.model import InputError
 
 # The FORMAT fields that count reads, with their most values. A second ALT is a gVCF's symbolic allele.
@@ -23,23 +23,14 @@ _ALSO_GERMLINE = (
 _SOMATIC_CALLER = re.compile(
     rf"##FILTER=<ID={_GERMLINE},|##(source=|GATKCommandLine.*?ID=)(?i:mutect|FilterMutectCalls)"
 )
-_CELL, _PASSING = r"[^\t\n]*+\t", r"(?:PASS|\.)\t"
+_INHERITED = re.compile(rf"(?:{_ALSO_GERMLINE};)*{_GERMLINE}(?:;{_GERMLINE}|;{_ALSO_GERMLINE})*".encode())
+_PASSING = (b"PASS", b".")
+_GVCF_ALTS = [f"{base},{symbolic}".encode() for base in "ACGTacgt" for symbolic in ("<NON_REF>", "<*>")]
 NO_SNV, _SOMATIC = "not a biallelic SNV", "somatic"  # reasons to drop a record
 
 
-def _records(column: int, condition: str) -> re.Pattern[str]:
-    """Matches whole records whose text from this column on meets a condition. Damaged ones are spared."""
-    return re.compile(rf"\n(?:{_CELL}){{{column}}}(?={condition})(?:{_CELL}){{{7 - column}}}.*")
-
-
-_NOT_SNV = _records(3, r"(?![ACGTacgt]\t[ACGTacgt](?:,<NON_REF>|,<\*>)?\t)")
-_FLAGGED_SOMATIC = _records(7, r"(?:[^\t\n]*;)?SOMATIC[;\t]")
-_PASSED, _FAILED = _records(6, _PASSING), _records(6, f"(?!{_PASSING})")
-_NOT_GERMLINE = _records(6, rf"(?!(?:{_ALSO_GERMLINE};)*{_GERMLINE}(?:;{_GERMLINE}|;{_ALSO_GERMLINE})*\t)")
-
-
 class GermlineSieve:
-    """Empties the lines of all records but sound, inherited, biallelic SNVs. `dropped` counts by reason.
+    """Flags the sound, inherited, biallelic SNVs. `dropped` counts by reason.
 
     A somatic caller passes mutations, whose share of reads says nothing of the two haplotypes.
     """
@@ -49,16 +40,24 @@ class GermlineSieve:
         self.dropped: Counter[str] = Counter()
         self._is_somatic = any(map(_SOMATIC_CALLER.match, vcf.header))
 
-    def __call__(self, text: str) -> str:
-        steps = [(NO_SNV, _NOT_SNV)]
+    def __call__(self, sites: SiteText) -> np.ndarray:
+        is_base = sites.bases.view(np.uint8) > 0
+        kept: np.ndarray = is_base[:, 0] & is_base[:, 1] & (sites.widths("REF") == 1)
+        rows = np.flatnonzero(kept & (sites.widths("ALT") > 1))
+        kept[rows] = np.isin(sites.cells("ALT", rows), _GVCF_ALTS)
+        self.dropped[NO_SNV] += kept.size - int(np.count_nonzero(kept))
+        rows = np.flatnonzero(kept)
+        filters = sites.cells("FILTER", rows)
+        passed = np.isin(filters, _PASSING)
         if self._is_somatic:
-            steps += [(_SOMATIC, _PASSED), ("filtered", _NOT_GERMLINE)]
+            inherited = [each for each in set(filters.tolist()) if _INHERITED.fullmatch(each)]
+            steps = [(_SOMATIC, passed), ("filtered", ~np.isin(filters, np.array(inherited, "S")))]
         else:
-            steps += [("filtered", _FAILED)] + [(_SOMATIC, _FLAGGED_SOMATIC)] * ("SOMATIC" in text)
-        for reason, pattern in steps:
-            text, count = pattern.subn("\n", text)
-            self.dropped[reason] += count
-        return text
+            steps = [("filtered", ~passed), (_SOMATIC, sites.flagged(b"SOMATIC")[rows])]
+        for reason, fails in steps:
+            self.dropped[reason] += int(np.count_nonzero(kept[rows[fails]]))
+            kept[rows[fails]] = False
+        return kept
 
     def require_germline(self, kept: int) -> None:
         """People inherit far more SNVs than tumours gain. Fewer are those that nearly passed for somatic."""

@@ -1,8 +1,11 @@
+import gzip
+
 import numpy as np
 import pysam
+import pysam.bcftools
 import pytest
 
-from seqcna.formats import text
+from seqcna.formats import bcf_sites, text
 from seqcna.formats.vcf import open_vcf
 from seqcna.model import InputError
 
@@ -124,3 +127,86 @@ def test_only_selected_records_have_their_samples_parsed(tmp_path):
     assert sum(map(len, open_vcf(path).records({}, select=lambda block: block.positions == 5))) == 1
     with pytest.raises(InputError, match="line 12"):
         list(open_vcf(path).records({}, select=lambda block: block.positions == 6))
+
+
+def everything(vcf, **options):
+    blocks = list(vcf.records({"AD": 2}, **options))
+    columns = [(block.positions, block.names, block.bases, block.alleles) for block in blocks]
+    return [np.concatenate(column).tolist() for column in zip(*columns, strict=True)]
+
+
+@pytest.mark.parametrize("length", [20, 700, 100_000])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
+        lambda data: data.replace(b"\nX\t250\t", b"\r\n\nX\t250\t"),
+        lambda data: data.replace(b"GCX\t", "GCX;é\t".encode()),
+        lambda data: b"\xef\xbb\xbf" + data.replace(b'""', '"é"'.encode()),
+    ],
+    ids=["CRLF", "CR", "a late CRLF", "UTF-8", "BOM"],
+)
+def test_other_text_reads_as_plain_ascii_does(tmp_path, monkeypatch, change, length):
+    path = random_vcf(tmp_path, "vcf")
+    expected = everything(open_vcf(path))
+    monkeypatch.setattr(text, "BLOCK_LENGTH", length)
+    assert everything(open_vcf(path)) == expected
+    path.write_bytes(change(path.read_bytes()))
+    assert everything(open_vcf(path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("junk", "message"), [(b"\0", "binary data"), (b"\xff", "not UTF-8"), (b"\t", "line 260")]
+)
+def test_late_faults_are_refused(tmp_path, monkeypatch, junk, message):
+    monkeypatch.setattr(text, "BLOCK_LENGTH", 300)
+    vcf = open_vcf(random_vcf(tmp_path, "vcf"))
+    vcf.path.write_bytes(vcf.path.read_bytes().replace(b"\nX\t250\t", b"\nX\t" + junk))
+    with pytest.raises(InputError, match=message):
+        everything(vcf)
+
+
+def odd_bcf(folder):
+    alleles = ["A\tC", "a\tt,G,C,AT", "A\t.", f"A\t{'C' * 20},G", f"{'A' * 300}\t<DEL>,T", "N\t*"]
+    names = [".", "rs1", "n" * 15, "n" * 200, "n" * 300]
+    records = (f"X\t{row}\t{names[row % 5]}\t{alleles[row % 6]}\t.\t.\t.\tGT\t0|0\t0\n" for row in range(30))
+    (plain := folder / "odd.vcf").write_text(HEADER + "".join(records))
+    pysam.bcftools.view("-Ob", "-o", str(folder / "odd.bcf"), str(plain), catch_stdout=False)
+    return plain, folder / "odd.bcf"
+
+
+def test_a_bcf_shows_the_same_sites_as_its_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_LENGTH", 20)
+
+    def shown(path):
+        seen = []
+
+        def select(block):
+            seen.extend(zip(block.positions, block.names, block.bases.tolist(), strict=True))
+            return block.names == b"."
+
+        return everything(open_vcf(path), select=select), seen
+
+    plain, binary = odd_bcf(tmp_path)
+    assert shown(plain) == shown(binary)
+
+
+def test_a_scrambled_bcf_is_read_or_refused(tmp_path, monkeypatch):
+    for name in ("_unsigned", "_record_edges", "_string", "_read_sites", "base_at"):
+        # Interpreted, the kernels raise IndexError where compiled ones would touch other memory.
+        function = getattr(bcf_sites, name).py_func
+        monkeypatch.setattr(bcf_sites, name, lambda data, *rest, f=function: f(data.astype(int), *rest))
+    vcf, random, refused = open_vcf(odd_bcf(tmp_path)[1]), np.random.default_rng(0), 0
+    whole = np.frombuffer(gzip.decompress(vcf.path.read_bytes()), np.uint8)
+    first = 9 + int.from_bytes(whole[5:9], "little")
+    for trial in range(100):
+        data = whole[: -1 if trial == 0 else None].copy()
+        data[random.integers(first, len(data), trial % 10)] = random.integers(256, size=trial % 10)
+        vcf.path.write_bytes(data.tobytes())
+        try:
+            list(vcf.records({}, select=lambda block: block.positions < 0))
+            assert trial
+        except InputError as error:
+            refused += "damaged" in str(error)
+    assert refused > 20
