@@ -10,8 +10,10 @@ from xopen import xopen
 
 from seqcna.formats import text
 from seqcna.model.errors import InputError
+from seqcna.support.kernels import kernel
 
-_NEWLINE = ord("\n")
+_TAB, _NEWLINE, _RETURN = b"\t\n\r"
+_CHUNK = 64  # bytes that one pass of vector instructions searches
 _PIECE = 1 << 18  # bytes that are searched while the processor's cache still holds them
 
 
@@ -77,12 +79,34 @@ def lines_from(path: Path, first_line: int, length: int) -> Iterator[Lines]:
 
 def _plain_edges(window: Window) -> np.ndarray | None:
     """Fill the window and find its lines. None if it holds other bytes, or too long or unfinished a line."""
-    data, ends = np.frombuffer(window.buffer, np.uint8), [np.array([-1])]
+    data, edges = np.frombuffer(window.buffer, np.int8), [np.zeros(1, np.int64)]
+    found = np.empty(_PIECE, np.int64)
     for start, stop in window.fill():
-        piece = data[start:stop]
-        if piece.view(np.int8).min() <= 0 or window.buffer.find(b"\r", start, stop) >= 0:
+        if (count := _line_ends(data[start:stop], found)) < 0:
             return None
-        ends.append(np.flatnonzero(piece == _NEWLINE) + start)
-    edges = np.concatenate(ends) + 1
-    is_cut = len(ends) == 1 and window.size > 0
-    return None if is_cut or np.diff(edges, append=window.size).max() > text.MAX_LINE_LENGTH else edges
+        edges.append(found[:count] + start)
+    joined = np.concatenate(edges)
+    is_cut = len(edges) == 1 and window.size > 0
+    return None if is_cut or np.diff(joined, append=window.size).max() > text.MAX_LINE_LENGTH else joined
+
+
+@kernel
+def _line_ends(data: np.ndarray, ends: np.ndarray) -> int:
+    """Note and count them. -1 at a byte such as NUL or CR, or beyond ASCII, where int8 is negative."""
+    count = 0
+    for start in range(0, len(data), _CHUNK):
+        if start + _CHUNK <= len(data):
+            is_special = False
+            for offset in range(_CHUNK):
+                byte = data[np.uint64(start + offset)]  # an unsigned index lets this vectorise
+                is_special |= (byte <= _RETURN) & (byte != _TAB)
+            if not is_special:
+                continue
+        for at in range(start, min(start + _CHUNK, len(data))):
+            byte = data[np.uint64(at)]
+            if byte == _NEWLINE:
+                ends[count] = at + 1
+                count += 1
+            elif (byte <= _RETURN) & (byte != _TAB):
+                return -1
+    return count
