@@ -109,6 +109,10 @@ def count(
     alignments: Annotated[list[Path], Argument(metavar="BAM", help="BAM or CRAM.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for <sample>.counts.")],
     targets: options.Targets = None,
+    region: Annotated[
+        list[str] | None,
+        Option("--region", metavar="REGION", help="Read only what calls here need. Repeatable."),
+    ] = None,
     snps: Annotated[
         Path | None, Option("--snps", metavar="VCF", help="Also count alleles at these SNP sites.")
     ] = None,
@@ -126,7 +130,7 @@ def count(
     from seqcna.pipeline.counting import count_into
 
     with _without_blas():
-        count_into(alignments, output, min_mapping_quality, threads, snps, reference, targets)
+        count_into(alignments, output, min_mapping_quality, threads, snps, reference, targets, region or ())
 
 
 def pool(

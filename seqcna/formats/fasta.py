@@ -1,8 +1,8 @@
 """A reference FASTA: its GC content per bin, and single bases."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,14 @@ from seqcna.formats.htslib import local_name
 from seqcna.formats.text import local_file
 from seqcna.model import Genome, InputError
 from seqcna.model.counts import UNKNOWN_GC
+from seqcna.model.excerpt import Excerpt, Scattered
 from seqcna.model.genome import MAX_CONTIGS
 from seqcna.support.files import StrPath
 from seqcna.support.kernels import kernel
 
 logger = logging.getLogger(__name__)
 
+END_BASES = 1000
 _CODES = np.full(256, 4, np.uint8)
 _CODES[list(b"ACGTacgt")] = [0, 1, 2, 3] * 2
 
@@ -48,12 +50,35 @@ def read_sequences(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
         raise InputError(f"{path} holds no sequence; give a FASTA file")
 
 
-def read_gc(path: StrPath, bin_size: int) -> tuple[Genome, dict[str, np.ndarray]]:
-    """The contigs, and the GC percentage of each of their bins."""
+def read_gc(
+    path: StrPath, bin_size: int, excerpt: Excerpt | None = None
+) -> tuple[Genome, Mapping[str, np.ndarray]]:
+    """The contigs, and the GC percentage of their bins: at least of those that an `excerpt` reads."""
+    if excerpt and Path(f"{path}.fai").is_file():
+        with suppress(OSError, ValueError):  # plain gzip, or the index of another file
+            return _read_gc_in_parts(local_file(path), bin_size, excerpt)
     lengths, percentages = {}, {}
     for name, bases in read_sequences(path):
         lengths[name], percentages[name] = bases.size, gc_percent(bases, bin_size)
     return Genome(lengths), percentages
+
+
+def _read_gc_in_parts(path: Path, bin_size: int, excerpt: Excerpt) -> tuple[Genome, Mapping[str, np.ndarray]]:
+    import pysam
+
+    packed = {}
+    with pysam.FastaFile(local_name(path)) as fasta:
+        genome = Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
+        for name in filter(excerpt.covers, genome.lengths):
+            # Through a stale index, the ends of a contig would hold a header, or lie beyond the file.
+            ends = [(0, END_BASES), (max(genome.lengths[name] - END_BASES, 0), genome.lengths[name])]
+            if not all(fasta.fetch(name, *span).isalpha() for span in ends):
+                raise ValueError("the index does not fit")
+            spans = excerpt.spans(name).tolist()
+            letters = "".join(fasta.fetch(name, *span).ljust(span[1] - span[0], "N") for span in spans)
+            bases = np.frombuffer(letters.encode().translate(_CODES.tobytes()), np.uint8)
+            packed[name] = gc_percent(bases, bin_size)
+    return genome, Scattered(packed, excerpt, bin_size)
 
 
 @kernel

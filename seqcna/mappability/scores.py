@@ -8,6 +8,7 @@ import numpy as np
 from seqcna.formats.file_types import require_end_marker
 from seqcna.formats.intervals import ByContig, Rows
 from seqcna.model import Genome, InputError, canonical
+from seqcna.model.excerpt import Excerpt
 
 CHUNK_BASES = 1 << 20
 Runs = tuple[str, np.ndarray, np.ndarray, np.ndarray]  # a contig, and the starts, ends and scores of runs
@@ -21,8 +22,8 @@ def by_contig(batches: Iterable[tuple[Rows, np.ndarray]]) -> Iterator[Runs]:
             yield name, rows.start[index], rows.end[index], scores[index]
 
 
-def read_bigwig(file: Path) -> tuple[Genome, Iterator[Runs]]:
-    """The contigs, and the runs of equal scores in order. Bases without a value are left out."""
+def read_bigwig(file: Path, excerpt: Excerpt | None = None) -> tuple[Genome, Iterator[Runs]]:
+    """The contigs, and the runs of equal scores in order. Bases without a value, or unread, are left out."""
     import pyBigWig
 
     damaged = InputError(f"{file} is a damaged bigWig; copy or make it again")
@@ -31,9 +32,15 @@ def read_bigwig(file: Path) -> tuple[Genome, Iterator[Runs]]:
     def runs() -> Iterator[Runs]:
         with track:
             for name, length in genome.lengths.items():
-                for start in range(0, length, CHUNK_BASES):
+                spans = excerpt.spans(name).clip(max=length).tolist() if excerpt else [(0, length)]
+                chunks = (
+                    (at, min(at + CHUNK_BASES, last))
+                    for first, last in spans
+                    for at in range(first, last, CHUNK_BASES)
+                )
+                for start, end in chunks:
                     try:
-                        values = track.values(name, start, min(start + CHUNK_BASES, length), **options)
+                        values = track.values(name, start, end, **options)
                     except RuntimeError:
                         raise damaged from None
                     if not len(values):

@@ -13,6 +13,7 @@ from seqcna.formats.text import MISSING, convert, is_a, local_file
 from seqcna.mappability.scores import GridSums, Runs, by_contig, read_bigwig
 from seqcna.model.contigs import canonical
 from seqcna.model.errors import InputError
+from seqcna.model.excerpt import Excerpt
 from seqcna.model.genome import Genome
 from seqcna.model.mask import SHORTFALL_BIN, Mask
 from seqcna.support.files import StrPath
@@ -24,11 +25,14 @@ _SCALE = "mappability scores run from 0 to 1, so give a track of those, not of k
 _AS_BED = "to keep every interval, save only the first three columns"
 
 
-def read_mask(path: StrPath) -> Mask:
-    """The bases that score over a half in a bigWig, bedGraph or WIG, or all intervals of a BED."""
+def read_mask(path: StrPath, excerpt: Excerpt | None = None) -> Mask:
+    """The bases that score over a half in a bigWig, bedGraph or WIG, or all intervals of a BED.
+
+    Of a bigWig, only the parts of an `excerpt` are read.
+    """
     file = local_file(path)
     if file_type(file) is FileType.BIGWIG:
-        genome, runs = read_bigwig(file)
+        genome, runs = read_bigwig(file, excerpt)
         mask = replace(_gather(file, _checked_runs(file, runs)), sources=((str(file), genome),))
     elif is_wiggle(file):
         batches = ((rows, _checked(rows, scores)) for rows, scores in read_wiggle(file))

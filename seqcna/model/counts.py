@@ -10,6 +10,7 @@ import numpy as np
 from seqcna.model.bins import Bins
 from seqcna.model.depth import block_sums
 from seqcna.model.errors import InputError, UsageError
+from seqcna.model.excerpt import Excerpt, Scattered
 from seqcna.model.genome import Genome
 from seqcna.model.targets import Targets
 
@@ -74,6 +75,9 @@ class Counts:
     With `targets` there is no grid: `bins`, `ambiguous` and `gc` have a value for each of their bins.
     `bins` then has every contig of the targets, `ambiguous` is uint32, and a table may give `gc` too.
     Only `orphans` still numbers bins of `bin_size`.
+
+    With `excerpt`, only its parts were read. The values of other bins mean nothing, and `along` says so.
+    `library` then describes the reads that were seen.
     """
 
     sample: str
@@ -89,12 +93,20 @@ class Counts:
     gc: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     orphans: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     targets: Targets | None = None  # spelled as in `genome`
+    excerpt: Excerpt | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.bin_size < 1:
             raise InputError(f"{self.sample}: the bin size must be positive")
         if unknown := [name for name in self.bins if name not in self.genome.lengths]:
             raise InputError(f"{self.sample}: counts for {unknown[0]}, which its genome lacks")
+
+    def scattered(self, excerpt: Excerpt) -> "Counts":
+        """From counts whose arrays hold only the bins that the excerpt reads."""
+        bins, ambiguous, gc = (
+            Scattered(packed, excerpt, self.bin_size) for packed in (self.bins, self.ambiguous, self.gc)
+        )
+        return replace(self, bins=bins, ambiguous=ambiguous, gc=gc, excerpt=excerpt)
 
     def along(self, wanted: Iterable[Bins]) -> Iterator[tuple[Bins, np.ndarray]]:
         """Each of the bins with flags for those that were read, and its float32 sums, 0 where not read."""
@@ -109,6 +121,8 @@ class Counts:
                 else:
                     sums = _by_middles(values, self.targets.spans.get(name or ""), bins)
                 read = np.isfinite(sums)
+                if self.excerpt:
+                    read &= self.excerpt.holds(chrom, bins.starts, bins.ends)
                 sums[~read] = 0
                 yield replace(bins, read=read), sums
 

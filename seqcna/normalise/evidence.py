@@ -12,6 +12,7 @@ from seqcna.model.evidence import B_FIRST, B_SECOND, BAF, DEPTH_LOG2, LOG2, MISS
 from seqcna.model.junctions import COLUMNS, ORIGIN
 from seqcna.model.names import packed_names
 from seqcna.normalise.depth.territory import Stretch
+from seqcna.support.numeric import appended
 
 OTHER_ALLELE = 0.15  # the least share of an allele that a child is taken to carry
 LIKELY = 2 / 3  # the least chance at which a marker is put on a haplotype
@@ -47,14 +48,17 @@ def depth_evidence(
         chrom, bin_size = signal.stretch.region.chrom, signal.stretch.bins.size * factor
         rows = counts.junctions.get(counts.genome.find(chrom) or "", np.zeros((0, COLUMNS), np.int32))
         distinct = np.diff(rows, axis=0, prepend=-1).any(axis=1)  # without unmarked duplicates
-        columns = {
-            "first_bin": np.array([0]),
-            "junctions": rows[distinct, :ORIGIN],
-            **_encoded(signal, factor),
-        }
+        columns = {"first_bin": np.array([0]), "junctions": rows[distinct, :ORIGIN]}
+        encoded, prefix = _encoded(signal, factor), f"{canonical(chrom)}/"
         if signal.stretch.bins.on_target is not None:
-            columns |= _target_columns(signal, (names or {}).get(chrom))
-        arrays |= {f"{canonical(chrom)}/{name}": values for name, values in columns.items()}
+            columns |= encoded | _target_columns(signal, (names or {}).get(chrom))
+        else:  # regions may give a contig in several parts
+            first = signal.stretch.region.start // bin_size
+            columns["first_bin"] = arrays.get(f"{prefix}first_bin", np.array([first]))
+            for name, values in encoded.items():
+                place, filling = first - int(columns["first_bin"][0]), 0 if name == "mappable" else MISSING
+                columns[name] = appended(arrays.get(prefix + name), place, values, filling)
+        arrays |= {prefix + name: values for name, values in columns.items()}
     return Evidence(arrays, bin_size, has_normals, has_track=has_track)
 
 

@@ -4,8 +4,8 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -20,9 +20,12 @@ from seqcna.normalise.depth.territory import listed
 from seqcna.normalise.pools import read_pool
 from seqcna.normalise.study import Controlled, Study
 from seqcna.normalise.targets.verdict import require_normals
+from seqcna.pipeline.excerpts import Needs
 from seqcna.pipeline.families import Family, Roll, with_pairs
+from seqcna.pipeline.joint import GivenSites
 from seqcna.pipeline.loader import Inputs, open_panel_at
 from seqcna.pipeline.masks import Masks
+from seqcna.pipeline.reader import Reader
 from seqcna.pipeline.request import Request, require_no_alleles_needed, require_unrelated
 from seqcna.pipeline.setup import Sample, Setup, prepare
 from seqcna.reads.sites import read_sites
@@ -45,6 +48,7 @@ class Genomes:
     targets: StrPath | None = None
     snps: StrPath | None = None
     min_mapping_quality: int | None = None
+    only_sites: bool = False  # nothing is called
 
 
 def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs:
@@ -53,7 +57,9 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
     pool = genomes.pool if genomes.pool is None or isinstance(genomes.pool, Pool) else read_pool(genomes.pool)
     if pool and (strangers := [each.sample for each in normals if each.sample not in tumours.normals]):
         raise UsageError(f"beside --pool, --normal is only for matched normals, which {strangers[0]} is not")
-    setup = prepare(
+    needs = _needs(genomes, request, cases, len(normals))
+    prepared = partial(
+        prepare,
         cases + normals,
         pool=pool,
         pooled=tumours.normals,
@@ -65,6 +71,7 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
         min_mapping_quality=genomes.min_mapping_quality,
         threads=request.threads,
     )
+    setup = prepared(needs=needs)
     samples = [case.sample for case in cases]
     require_unrelated(
         samples, {*(each.sample for each in normals), *(pool.samples if pool else ())}, request.pedigree
@@ -97,17 +104,18 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
         tumours=tumours,
         scratch=scratch,
     )
+    reader = Reader(roll, needs, prepared)
     if request.published:
         studies = _against_controls(cases, normals, setup, request, scratch)
     else:
-        studies = _studies(roll, sites)
+        studies = _studies(reader, sites)
     return Inputs(
         platform="reads",
         signals=("depth", "alleles") if sites else ("depth",),
         samples=samples,
         wanted=samples,
         studies=studies,
-        people=None if request.published else roll.people,
+        people=None if request.published else reader.people,
         unreadable=unreadable,
         genomes={case.label: case.genome for case in cases},
         spellings={case.sample: case.genome for case in cases},
@@ -118,6 +126,17 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
             "build": setup.territory.genome.build and setup.territory.genome.build.name,
             "filters": setup.filters,
         },
+    )
+
+
+def _needs(genomes: Genomes, request: Request, cases: Sequence[Source], normals: int) -> Needs:
+    if request.published or request.tumours:
+        return Needs(everything="the published method" if request.published else "a tumour's fit")
+    given = GivenSites.read(request.sites if genomes.regions or genomes.only_sites else ())
+    return Needs(
+        sites=[Region(*each[:3]) for each in (*given.sites, *given.calls)],
+        only_sites=genomes.only_sites,
+        streams=genomes.snps is not None and len(cases) + normals > 1,  # relatives show only in many SNPs
     )
 
 
@@ -211,20 +230,13 @@ def _against_controls(
     )
 
 
-def _studies(roll: Roll, sites: Sites | None) -> Iterator[Study]:
+def _studies(reader: Reader, sites: Sites | None) -> Iterator[Study]:
     """The sites and the panel are checked now. A family's scratch files go when the next one comes."""
-    setup, request = roll.setup, roll.request
+    setup, request = reader.roll.setup, reader.roll.request
     kept = setup.kept if request.tumours else setup.kept & setup.territory.wanted  # a fit needs all sites
     site_set = SiteSet.of(sites, setup.territory, kept) if sites else None
     panel = open_panel_at(site_set.markers, request) if site_set else None
-
-    def studies() -> Iterator[Study]:
-        for family in roll.families():
-            with TemporaryDirectory(dir=roll.scratch) as folder:
-                yield _study(family, roll, site_set, panel, Path(folder))
-            del family
-
-    return studies()
+    return reader.studies(lambda family, folder: _study(family, reader.roll, site_set, panel, folder))
 
 
 def _study(family: Family, roll: Roll, sites: SiteSet | None, panel: Panel | None, scratch: Path) -> Study:

@@ -1,16 +1,17 @@
 """`seqcna count`: alignments to stored counts. It loads nothing that counting does not need."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from seqcna.formats.archive import require_replaceable
 from seqcna.formats.targets import read_targets
-from seqcna.model import Counts, InputError, ReadFilters
+from seqcna.model import Counts, InputError, Mask, ReadFilters, UsageError
 from seqcna.model.sites import Sites
 from seqcna.model.targets import Targets
 from seqcna.reads.on_targets import laid_out
+from seqcna.reads.sampling import REGION_FLANK, flanked, is_representative, plan
 from seqcna.reads.sources import Source, open_source, open_sources
 from seqcna.reads.stored import write_counts
 from seqcna.support.files import StrPath, file_stem
@@ -29,6 +30,7 @@ def count(
     path: StrPath | Counts,
     *,
     targets: StrPath | None = None,
+    regions: str | Iterable[str] = (),
     snps: StrPath | None = None,
     reference: StrPath | None = None,
     min_mapping_quality: int | None = None,
@@ -37,11 +39,20 @@ def count(
     """Count a BAM or CRAM, or open stored counts or another tool's.
 
     With `targets`, a BED or an interval list, the counts are on those and on long bins between them.
+    With `regions`, an indexed file is read only around those, and in windows that give its baseline.
     Alleles are counted at the sites of the VCF `snps`; for those, a CRAM needs its `reference`.
     """
+    regions = _checked(regions, targets)
     source = open_source(path, reference)
     layout = None if targets is None else laid_out(read_targets(targets), source.genome, source.label)
-    return _load(source, min_mapping_quality, thread_count(threads), _sites(snps), layout)
+    return _load(source, min_mapping_quality, thread_count(threads), _sites(snps), layout, regions)
+
+
+def _checked(regions: str | Iterable[str], targets: StrPath | None) -> list[str]:
+    regions = [regions] if isinstance(regions, str) else list(regions)
+    if regions and targets is not None:
+        raise UsageError("an exome or a panel is counted whole; give --region to call instead")
+    return regions
 
 
 def _sites(snps: StrPath | None) -> Sites | None:
@@ -53,10 +64,24 @@ def _sites(snps: StrPath | None) -> Sites | None:
 
 
 def _load(
-    source: Source, quality: int | None, threads: int, sites: Sites | None, targets: Targets | None
+    source: Source,
+    quality: int | None,
+    threads: int,
+    sites: Sites | None,
+    targets: Targets | None,
+    regions: Sequence[str],
 ) -> Counts:
     """Stored counts keep their own filters, unless others are asked for: then they are refused."""
     filters = (source.filters or ReadFilters()) if quality is None else ReadFilters(quality)
+    if regions:
+        genome = source.genome
+        wanted = Mask.from_intervals(map(genome.region, regions))
+        excerpt = plan(genome, wanted, flanked(wanted, genome, REGION_FLANK), source.indexed_records())
+        if excerpt and is_representative(counts := source.load(filters, threads, sites, None, excerpt)):
+            return counts
+        logger.info(
+            "%s is counted whole: it has no index, or its parts would save or show too little", source.label
+        )
     return source.load(filters, threads, sites, targets)
 
 
@@ -68,16 +93,17 @@ def count_into(
     snps: StrPath | None = None,
     reference: StrPath | None = None,
     targets: StrPath | None = None,
+    regions: Iterable[str] = (),
 ) -> None:
     """Write `folder`/<sample>.counts for each sample. The others finish before a bad one is reported."""
-    threads = thread_count(threads)
+    threads, regions = thread_count(threads), _checked(regions, targets)
     jobs, errors = _jobs(paths, folder, reference, None if targets is None else read_targets(targets))
     sites = _sites(snps) if jobs else None
     at_once = 2 if len(jobs) > 1 and threads > 1 else 1  # one file's serial steps overlap with the other's
 
     def store(job: _Job) -> str:
         try:
-            counts = _load(job.source, min_mapping_quality, threads // at_once, sites, job.targets)
+            counts = _load(job.source, min_mapping_quality, threads // at_once, sites, job.targets, regions)
             write_counts(counts, job.output)
         except InputError as error:
             return str(error)

@@ -140,8 +140,15 @@ class Roll:
         pairs = related_pairs({name: own for name in samples if (own := self.snps(name))})
         return kin(samples, Pedigree(), pairs)
 
-    def families(self) -> Iterator[Family]:
-        return self._against_cohort(self.groups) if self.cohort else self._against_pool(self.groups)
+    def families(self, first: int = 0) -> Iterator[Family]:
+        return (self._against_cohort if self.cohort else self._against_pool)(self.groups[first:])
+
+    def on(self, setup: Setup) -> "Roll":
+        """With other parts to read. Only the counts of whole genomes still serve."""
+        counts = {
+            name: own for name, own in self._counts.items() if isinstance(own, Counts) and not own.excerpt
+        }
+        return replace(self, setup=setup, _counts=dict(counts), _snps={})
 
     def _against_pool(self, groups: Sequence[Sequence[str]]) -> Iterator[Family]:
         pool, territory = self.pool, self.setup.territory

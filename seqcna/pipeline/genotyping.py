@@ -71,6 +71,7 @@ def genotype(
         targets=targets,
         snps=snps,
         min_mapping_quality=min_mapping_quality,
+        only_sites=True,
     )
     files = {
         "pool": pool,

@@ -12,6 +12,7 @@ from seqcna.formats.fasta import read_sequences
 from seqcna.formats.htslib import fasta_genome
 from seqcna.mappability.tracks import read_intervals, read_mask
 from seqcna.model import Genome, InputError, Mask
+from seqcna.model.excerpt import Excerpt
 from seqcna.support.files import StrPath
 
 logger = logging.getLogger(__name__)
@@ -24,11 +25,12 @@ class Masks:
     mappability: Mask | StrPath | None
     exclusions: Iterable[Mask | StrPath]
     gc: StrPath | None = None
+    excerpt: Excerpt | None = None  # where the track is needed, if not everywhere
 
     @cached_property
     def track(self) -> Mask | None:
         given = self.mappability
-        return given if given is None or isinstance(given, Mask) else read_mask(given)
+        return given if given is None or isinstance(given, Mask) else read_mask(given, self.excerpt)
 
     @cached_property
     def excluded(self) -> Mask:

@@ -13,12 +13,15 @@ import numpy as np
 from seqcna.formats.fasta import read_gc
 from seqcna.mappability.gc_track import read_gc_track
 from seqcna.model import BIN_SIZE, Counts, Genome, InputError, Mask, ReadFilters, canonical
+from seqcna.model.excerpt import regions_of
 from seqcna.model.genome import StatedGenome
 from seqcna.model.sites import Sites
 from seqcna.normalise.depth.pool import GridPool, Pool
 from seqcna.normalise.depth.territory import Annotations, Territory, build_territory, is_large
+from seqcna.pipeline.excerpts import Needs
 from seqcna.pipeline.genome import described
 from seqcna.pipeline.masks import Masks, reference_genome
+from seqcna.reads.sampling import is_representative
 from seqcna.reads.sources import Source
 from seqcna.reads.stored import read_counts, write_counts
 from seqcna.support.files import StrPath
@@ -28,6 +31,11 @@ logger = logging.getLogger(__name__)
 
 Sample = StrPath | Counts
 MAX_BIN_SIZE = 10_000_000
+FOR_A_POOL = Needs(everything="a pool")
+
+
+class UnrepresentativeError(Exception):
+    """A file has few reads in the windows that should stand for its genome."""
 
 
 @dataclass(eq=False)
@@ -50,7 +58,11 @@ class Setup:
         """Count a sample, and refuse one whose counts are those of another."""
         if source.is_alignment:
             logger.info("counting %s", source.label)
-        counts = source.load(self.filters, self.threads, sites, self.territory.targets)
+        counts = source.load(
+            self.filters, self.threads, sites, self.territory.targets, self.territory.excerpt
+        )
+        if source.is_alignment and not is_representative(counts):
+            raise UnrepresentativeError(f"{source.label} has no reads on most of the genome")
         stretches = (values for _, values in self.territory.counted(counts))
         telling = next((values for values in stretches if np.count_nonzero(np.diff(values)) > 20), None)
         if telling is not None:  # two libraries can agree by chance where they have next to no reads
@@ -100,6 +112,7 @@ def prepare(
     targets: StrPath | None = None,
     min_mapping_quality: int | None,
     threads: int,
+    needs: Needs = FOR_A_POOL,
 ) -> Setup:
     """Check that the inputs fit together, and lay out the bins. The first source spells the contigs."""
     require_distinct(sources, pool, pooled)
@@ -111,11 +124,18 @@ def prepare(
         [("the pool", pool.genome)] if pool else []
     )
     _require_one_build(genomes)
+    own = [source.genome for source in sources] + ([pool.genome] if pool else [])
+    excerpt = None
+    if not is_targeted and any(source.is_alignment or source.excerpt for source in sources):
+        genome = _joined(own, own).described(stated, sources[0].label)
+        excerpt = needs.excerpt(sources, genome, list(map(genome.region, regions)), bin_size)
+    masks = replace(masks, excerpt=excerpt) if excerpt else masks
     genomes += masks.track.sources if masks.track else ()
-    gc = grid.by_contig("gc") if grid else None
+    is_read = excerpt.covers if excerpt else bool
+    gc: Mapping[str, np.ndarray] | None = grid.by_contig("gc", is_read) if grid else None
     gc_source = "the pool" if gc else reference or ""
     if reference is not None and gc is None:
-        fasta, percentages = read_gc(reference, bin_size)
+        fasta, percentages = read_gc(reference, bin_size, excerpt)
         gc = percentages
         genomes.append((os.fspath(reference), fasta))
     elif reference is not None:
@@ -126,23 +146,20 @@ def prepare(
         if gc is None:
             gc, gc_source = percentages, masks.gc
     _require_one_build(genomes)
-    genome = _joined(
-        [source.genome for source in sources] + ([pool.genome] if pool else []), [each for _, each in genomes]
-    )
-    genome = described(genome, stated, sources[0].label)
+    genome = described(_joined(own, [each for _, each in genomes]), stated, sources[0].label)
     masks.require_fit(genome, sources[0].label)
     track_file = "" if isinstance(masks.mappability, Mask) else os.fspath(masks.mappability or "")
     masks = masks.named_as(genome)
-    mappable = grid.by_contig("mappable") if grid else None
+    mappable = grid.by_contig("mappable", is_read) if grid else None
     gc = gc and genome.matched(gc)
-    wanted = [genome.region(text) for text in regions]
+    wanted = list(regions_of(excerpt.wanted, genome) if excerpt else map(genome.region, regions))
     if is_targeted:
         from seqcna.pipeline.targets import open_layout
 
         layout = open_layout(sources, pool, targets, genome, masks, wanted, gc)
         return Setup(layout, masks.kept, filters, has_filters, threads)
     known = Annotations(masks.track, masks.excluded, gc, mappable and genome.matched(mappable), track_file)
-    territory = build_territory(genome, bin_size, wanted, known)
+    territory = build_territory(genome, bin_size, wanted, known, excerpt)
     holding: dict[StrPath, Collection[str]] = {}
     if reference is not None:
         holding[reference] = genome.matched(fasta.lengths)
@@ -167,6 +184,7 @@ def _lacking(
 ) -> tuple[str, ...]:
     """Refuse a file that lacks a chromosome. Tracks and pools often leave out X, and any file Y."""
     genome, wanted, lacking = territory.genome, territory.wanted & ~excluded, []
+    wanted = wanted & territory.excerpt.focus if territory.excerpt else wanted
     for name in genome.primary:
         if (
             genome.role(name) == "Y"

@@ -1,4 +1,4 @@
-"""BAM files as a stream of records. The index is never used to find reads, so any order works."""
+"""BAM files as a stream of records, from start to end. That needs no index, and any order works."""
 
 import os
 from collections.abc import Generator, Iterator
@@ -93,22 +93,24 @@ def split_header(
 
 
 def split_records(pieces: Iterator[np.ndarray]) -> Iterator[Records]:
-    """Cut an inflated BAM, which comes in pieces of any size, into batches of checked records.
+    """Cut an inflated BAM, which comes in pieces of any size, into batches of checked records."""
+    _, contigs, beyond = split_header(pieces)
+    yield from whole_records(chain([np.frombuffer(beyond, np.uint8)], pieces), len(contigs))
 
-    Only records that span pieces are copied.
-    """
+
+def whole_records(pieces: Iterator[np.ndarray], contigs: int) -> Iterator[Records]:
+    """As `split_records`, from the start of any record. Only records that span pieces are copied."""
     from seqcna.reads.records import MIN_RECORD, find_records  # numba is slow to import
 
     def checked(data: np.ndarray) -> tuple[np.ndarray, int]:
         offsets = np.empty(data.size // MIN_RECORD, np.int64)
-        found, end = find_records(data, len(contigs), offsets)
+        found, end = find_records(data, contigs, offsets)
         if found < 0:
             raise DamageError("a record has impossible fields")
         return offsets[:found], end
 
-    _, contigs, beyond = split_header(pieces)
     held = bytearray()  # the start of an unfinished record
-    for piece in chain([np.frombuffer(beyond, np.uint8)], pieces):
+    for piece in pieces:
         while held and piece.size:
             # The size field is trusted only after the fixed fields have been checked.
             wanted = MIN_RECORD if len(held) < MIN_RECORD else 4 + int.from_bytes(held[:4], "little")

@@ -2,12 +2,16 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from seqcna.model import BIN_SIZE, Counts, InputError, Library, ReadFilters
 from seqcna.model.counts import UNKNOWN_GC
+from seqcna.model.excerpt import Excerpt, sparse_zeros
+from seqcna.model.junctions import END, START
 from seqcna.model.sites import Sites
 from seqcna.reads import orphans, records
 from seqcna.reads.amplicons import without_duplicate_marks
@@ -31,18 +35,21 @@ def count_records(
     filters: ReadFilters,
     sites: Sites | None,
     is_amplicons: bool,
+    excerpt: Excerpt | None = None,
 ) -> Counts:
+    """With an `excerpt`, the `batches` need to hold only the reads in and beside its parts."""
+    zeros = sparse_zeros if excerpt else np.zeros
     lengths = np.array(list(header.genome.lengths.values()), np.int64)
     edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))
-    bins, ambiguous = np.zeros(edges[-1], np.uint32), np.zeros(edges[-1], np.uint8)
+    bins, ambiguous = zeros(edges[-1], np.uint32), zeros(edges[-1], np.uint8)
     totals = np.zeros(records.TOTALS, np.int64)
     fragment_lengths = np.zeros(LONGEST_MEDIAN + 1, np.int64)
     quality = filters.min_mapping_quality
     names = list(header.genome.lengths)
     evidence = JunctionCollector(path, names, lengths, quality)
     pileup = Pileup(path, header.genome, sites, filters) if sites else None
-    gc_tallies = np.zeros(edges[-1], np.uint32)
-    marks = np.zeros(edges[-1], np.uint8)
+    gc_tallies = zeros(edges[-1], np.uint32)
+    marks = zeros(edges[-1], np.uint8)
     batches = without_duplicate_marks(batches) if is_amplicons else batches
     longest, batches = with_longest_fragment(batches, is_amplicons)
     for data, offsets in batches:
@@ -76,27 +83,47 @@ def count_records(
             f"{library.duplicates:,} duplicates, {library.low_quality:,} failed or below mapping quality "
             f"{quality}, {library.improper:,} improperly paired)"
         )
-    return Counts(
+    occupied = partial(_occupied, names, edges, excerpt)
+    counts = Counts(
         header.sample,
         header.genome,
-        _occupied(names, edges, bins),
+        occupied(bins),
         filters=filters,
         library=library,
         junctions=evidence.junctions(library, fragment_lengths),
-        ambiguous=_occupied(names, edges, ambiguous),
-        gc={name: _percent(tallies) for name, tallies in _occupied(names, edges, gc_tallies).items()},
+        ambiguous=occupied(ambiguous),
+        gc={name: _percent(tallies) for name, tallies in occupied(gc_tallies).items()},
         orphans={
-            name: found
-            for name, own in _occupied(names, edges, marks).items()
-            if (found := orphans.orphaned_bins(own)).size
+            name: found for name, own in occupied(marks).items() if (found := orphans.orphaned_bins(own)).size
         },
         alleles=pileup.alleles() if pileup else {},
     )
+    return _placed(counts, excerpt) if excerpt else counts
 
 
-def _occupied(names: list[str], edges: np.ndarray, bins: np.ndarray) -> dict[str, np.ndarray]:
-    contigs = zip(names, np.split(bins, edges[1:-1]), strict=True)
-    return {name: values for name, values in contigs if values.any()}
+def _occupied(
+    names: list[str], edges: np.ndarray, excerpt: Excerpt | None, bins: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each contig's values, if it has any; of an excerpt, those of the bins that were read."""
+    contigs = dict(zip(names, np.split(bins, edges[1:-1]), strict=True))
+    if excerpt:
+        contigs = excerpt.packed(contigs, BIN_SIZE)
+    return {name: values for name, values in contigs.items() if values.any()}
+
+
+def _placed(packed: Counts, excerpt: Excerpt) -> Counts:
+    """On the whole grid. Depth cannot judge a junction that leaves its part, so those are dropped."""
+    junctions = {
+        name: rows[excerpt.holds(name, rows[:, START], rows[:, END])]
+        for name, rows in packed.junctions.items()
+    }
+    return replace(
+        packed.scattered(excerpt),
+        junctions={name: rows for name, rows in junctions.items() if rows.size},
+        orphans={
+            name: excerpt.chosen(name, BIN_SIZE)[own].astype(np.int32) for name, own in packed.orphans.items()
+        },
+    )
 
 
 def _percent(tallies: np.ndarray) -> np.ndarray:

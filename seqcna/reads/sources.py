@@ -2,22 +2,26 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from seqcna.formats.file_types import FileType, file_type
 from seqcna.formats.htslib import fasta_genome
 from seqcna.formats.text import local_file
 from seqcna.model import Counts, Genome, InputError, ReadFilters
+from seqcna.model.excerpt import Excerpt
 from seqcna.model.sites import Sites
 from seqcna.model.targets import Targets
 from seqcna.reads import bam, cram
+from seqcna.reads.bam_index import read_index
+from seqcna.reads.bam_regions import IndexMismatchError, Span, read_spans
 from seqcna.reads.bgzf import DamageError
 from seqcna.reads.header import Header
 from seqcna.reads.on_targets import counts_on, require_countable
+from seqcna.reads.sampling import spans_to_read
 from seqcna.reads.stored import read_counts
 from seqcna.support.files import StrPath
 
@@ -26,7 +30,11 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Source:
-    """A sample that is described, but not yet counted. `filters` and `targets` are of earlier counts."""
+    """A sample that is described, but not yet counted.
+
+    `filters`, `targets` and `excerpt` are of earlier counts.
+    `indexed_records` says about how many aligned reads the index lists; 0 without one.
+    """
 
     label: str
     path: Path | None
@@ -34,24 +42,35 @@ class Source:
     genome: Genome
     filters: ReadFilters | None
     is_alignment: bool
-    _load: Callable[[ReadFilters, int, Sites | None, Targets | None], Counts] = field(repr=False)
+    _load: Callable[[ReadFilters, int, Sites | None, Targets | None, Excerpt | None], Counts] = field(
+        repr=False
+    )
     targets: Targets | None = None
+    excerpt: Excerpt | None = None
+    indexed_records: Callable[[], int] = field(default=int, repr=False)
 
     def load(
-        self, filters: ReadFilters, threads: int, sites: Sites | None = None, targets: Targets | None = None
+        self,
+        filters: ReadFilters,
+        threads: int,
+        sites: Sites | None = None,
+        targets: Targets | None = None,
+        excerpt: Excerpt | None = None,
     ) -> Counts:
         """Count alignments with `filters`, and their alleles at `sites`.
 
         Earlier counts keep their own sites. They are refused if made with other filters, or without sites.
         With `targets` from `laid_out`, the counts are on those bins, in this source's spelling.
+        With an `excerpt`, alignments are read in its parts; but whole if they do not fit their index.
         """
         if self.filters is not None:
             self.filters.require_same(filters, self.label, "this run")
         if sites is not None:
             self.genome.require_same_build(sites.genome, self.label, sites.label)
         if targets is not None:
+            self.require_whole("--targets")
             require_countable(targets, self.genome, self.targets, self.label)
-        counts = self._load(filters, threads, sites, targets)
+        counts = self._load(filters, threads, sites, targets, excerpt)
         if sites is not None and not counts.alleles:
             raise InputError(
                 f"{self.label} holds no allele counts; give the BAM or CRAM, "
@@ -60,6 +79,13 @@ class Source:
         if targets is None or counts.targets is not None:
             return counts
         return counts_on(targets, counts, self.label)
+
+    def require_whole(self, purpose: str) -> None:
+        if self.excerpt:
+            raise InputError(
+                f"{self.label} was counted with --region, but {purpose} needs the whole genome; "
+                "count it again without"
+            )
 
 
 def open_source(item: StrPath | Counts, reference: StrPath | None = None) -> Source:
@@ -85,13 +111,16 @@ def open_sources(item: StrPath | Counts, reference: StrPath | None = None) -> li
     label = os.fspath(item)
     path, kind = Path(label), file_type(label)
     if kind is FileType.BAM:
-        header = bam.read_header(path)
-        return [_alignments(label, path, header, lambda threads, _: bam.read_records(path, threads))]
+        return [_alignments(label, path, bam.read_header(path), partial(_bam_records, path), _bam_size)]
     if kind is FileType.CRAM:
         header = cram.read_header(path)
         if reference is not None:
             header.genome.require_same_build(fasta_genome(local_file(reference)), label, str(reference))
-        return [_alignments(label, path, header, partial(_cram_records, path, header.genome, reference))]
+        return [
+            _alignments(
+                label, path, header, partial(_cram_records, path, header.genome, reference), lambda _: 0
+            )
+        ]
     if kind is FileType.STORED:
         return [_counted(label, path, read_counts(path))]
     if kind is FileType.EMPTY:
@@ -109,18 +138,49 @@ def open_sources(item: StrPath | Counts, reference: StrPath | None = None) -> li
 
 def _counted(label: str, path: Path | None, counts: Counts) -> Source:
     return Source(
-        label, path, counts.sample, counts.genome, counts.filters, False, lambda *_: counts, counts.targets
+        label,
+        path,
+        counts.sample,
+        counts.genome,
+        counts.filters,
+        False,
+        lambda *_: counts,
+        counts.targets,
+        counts.excerpt,
     )
 
 
 def _alignments(
-    label: str, path: Path, header: Header, read_records: Callable[[int, Sites | None], bam.Stream]
+    label: str,
+    path: Path,
+    header: Header,
+    read_records: Callable[..., bam.Stream],
+    size: Callable[[Path], int],
 ) -> Source:
-    def load(filters: ReadFilters, threads: int, sites: Sites | None, targets: Targets | None) -> Counts:
+    indexed_records = cache(partial(size, path))
+
+    def load(
+        filters: ReadFilters,
+        threads: int,
+        sites: Sites | None,
+        targets: Targets | None,
+        excerpt: Excerpt | None,
+    ) -> Counts:
         # numba is slow to import
         from seqcna.reads.amplicons import are_amplicons, target_places
         from seqcna.reads.counting import count_records
 
+        if excerpt and indexed_records():
+            excerpt = excerpt.named_as(header.genome)
+            batches = read_records(threads, sites, spans_to_read(excerpt))
+            try:
+                return count_records(path, header, batches, filters, sites, False, excerpt)
+            except IndexMismatchError as error:
+                logger.warning(
+                    "%s does not fit its index (%s), so it is read whole; run samtools index on it",
+                    label,
+                    error,
+                )
         is_amplicons = False
         if targets is not None:
             with closing(read_records(1, None)) as batches:
@@ -129,7 +189,19 @@ def _alignments(
             logger.info("%s: the reads are amplicons, so any that are marked as duplicates count too", label)
         return count_records(path, header, read_records(threads, sites), filters, sites, is_amplicons)
 
-    return Source(label, path, header.sample, header.genome, None, True, load)
+    return Source(
+        label, path, header.sample, header.genome, None, True, load, indexed_records=indexed_records
+    )
+
+
+def _bam_size(path: Path) -> int:
+    return index.placed if (index := read_index(path)) else 0
+
+
+def _bam_records(
+    path: Path, threads: int, _: Sites | None, spans: Sequence[Span] | None = None
+) -> bam.Stream:
+    return bam.read_records(path, threads) if spans is None else read_spans(path, spans, threads)
 
 
 def _cram_records(

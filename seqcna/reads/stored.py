@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 
 import numpy as np
 
 from seqcna.formats.archive import Archive, write_archive
 from seqcna.formats.stored_targets import stored_targets, targets_arrays
-from seqcna.model import Counts, Genome, Library, ReadFilters
+from seqcna.model import Counts, Genome, Library, Mask, ReadFilters
+from seqcna.model.excerpt import Excerpt
 from seqcna.support.files import StrPath
 
 KIND = "counts"
-VERSION = 3  # which adds targets
+VERSION = 4  # which adds counts of regions: their arrays hold only the bins that were read
+TARGETS_VERSION = 3
 # Version 1 has no GC content or orphans, and its proper pairs are those that the aligner flagged.
-GRID_VERSION = 2  # counts without targets are still written so, and open in earlier releases
+GRID_VERSION = 2  # counts of whole genomes are still written so, and open in earlier releases
+MASKS = ("wanted", "focus", "sampled")  # of an excerpt
 
 
 def write_counts(counts: Counts, path: StrPath) -> None:
@@ -28,6 +31,13 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         "filters": asdict(counts.filters) if counts.filters else None,
         "library": asdict(counts.library) if counts.library else None,
     }
+    version = GRID_VERSION if counts.targets is None else TARGETS_VERSION
+    if excerpt := counts.excerpt:
+        version, size = VERSION, counts.bin_size
+        bins, ambiguous, gc = (
+            excerpt.packed(own, size) for own in (counts.bins, counts.ambiguous, counts.gc)
+        )
+        counts = replace(counts, bins=bins, ambiguous=ambiguous, gc=gc)
     arrays = chain(
         ((f"bins/{name}", _narrowed(values)) for name, values in counts.bins.items()),
         ((f"junctions/{name}", rows) for name, rows in counts.junctions.items()),
@@ -36,15 +46,22 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         ((f"gc/{name}", values) for name, values in counts.gc.items()),
         ((f"orphans/{name}", bins) for name, bins in counts.orphans.items()),
         () if counts.targets is None else targets_arrays(counts.targets),
+        _excerpt_arrays(excerpt) if excerpt else (),
     )
-    write_archive(path, KIND, GRID_VERSION if counts.targets is None else VERSION, metadata, arrays)
+    write_archive(path, KIND, version, metadata, arrays)
+
+
+def _excerpt_arrays(excerpt: Excerpt) -> Iterator[tuple[str, np.ndarray]]:
+    for mask in MASKS:
+        for name, edges in getattr(excerpt, mask).edges.items():
+            yield f"{mask}/{name}", edges
 
 
 def read_counts(path: StrPath) -> Counts:
     """Read the description now, and each contig's arrays whenever they are asked for."""
     archive = Archive(path, KIND, VERSION)
     stored = archive.metadata
-    return Counts(
+    counts = Counts(
         sample=stored["sample"],
         genome=Genome(stored["lengths"], stored["exact"]),
         bins=_StoredBins(archive, "bins/"),
@@ -57,8 +74,12 @@ def read_counts(path: StrPath) -> Counts:
         alleles=_StoredArrays(archive, "alleles/"),
         gc=_StoredArrays(archive, "gc/"),
         orphans=_StoredArrays(archive, "orphans/"),
-        targets=stored_targets(archive, os.fspath(path)) if archive.version > GRID_VERSION else None,
+        targets=stored_targets(archive, os.fspath(path)) if archive.version == TARGETS_VERSION else None,
     )
+    if archive.version < VERSION:
+        return counts
+    masks = (Mask(dict(_StoredArrays(archive, f"{mask}/"))) for mask in MASKS)
+    return counts.scattered(Excerpt(counts.genome, *masks))
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:

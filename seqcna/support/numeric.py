@@ -20,6 +20,12 @@ def coverage(spans: np.ndarray, size: int) -> np.ndarray:
     return np.cumsum(steps[:-1], dtype=np.int32)
 
 
+def appended(earlier: np.ndarray | None, place: int, values: np.ndarray, filling: float) -> np.ndarray:
+    """The `values` from `place` on, after any `earlier` ones and as much `filling` as it takes."""
+    earlier = values[:0] if earlier is None else earlier[:place]
+    return np.concatenate([earlier, np.full(place - earlier.size, filling, values.dtype), values])
+
+
 def prefix_sums(values: np.ndarray) -> np.ndarray:
     """sums[end] - sums[start] is the sum of values[start:end]."""
     sums = np.zeros(values.size + 1)

@@ -112,7 +112,7 @@ def fit_baseline(
         _follow_patterns(drafts, pool)
     copies = infer_copies(
         coverages,
-        [each.shape * each.is_typical for each in drafts],
+        [each.part.stretch.representative(each.shape * each.is_typical) for each in drafts],
         territory.genome,
         sex,
         pool is not None and pool.has_any(part.stretch for part in coverages if part.role == "Y"),

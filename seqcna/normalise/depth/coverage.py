@@ -74,13 +74,19 @@ def _read(
             continue
         present = bins.is_read if covered is None else bins.is_read & covered.get(stretch.region, False)
         usable = present & stretch.reachable(bridged)
-        judged = values[present]
+        judged = values[_judged(stretch, present)]
         targeted += float(judged.sum()) * (1 if _is_uneven(judged) else -1)
-        if is_large(territory.genome, stretch.region.chrom):
+        if territory.excerpt is None and is_large(territory.genome, stretch.region.chrom):
             _require_whole_annotations(territory, stretch, values, counts.filters is not None)
         if usable.any():
             coverages.append(Coverage(stretch, np.where(usable, values, np.float32(0)), usable))
     return coverages, targeted > 0
+
+
+def _judged(stretch: Stretch, flags: np.ndarray) -> np.ndarray:
+    """The flagged bins that stand for the contig, or all of them if none does."""
+    representative = stretch.representative(flags)
+    return representative if representative.any() else flags
 
 
 def _cut_out(coverages: list[Coverage]) -> dict[Region, np.ndarray]:
@@ -157,7 +163,10 @@ def _sequenced(coverages: list[Coverage], sample: str) -> list[Coverage]:
     order = np.argsort(means)
     typical = order[np.searchsorted(np.cumsum(totals[order]), totals.sum() / 2)]
     # Medians, since one amplification may hold most of the reads.
-    depths = [float(np.median(_windows(part.observed[part.usable], means[typical]))) for part in coverages]
+    depths = [
+        float(np.median(_windows(part.observed[_judged(part.stretch, part.usable)], means[typical])))
+        for part in coverages
+    ]
     keep = [
         part.role == "Y" or depth > STRAY_SHARE * depths[typical]
         for part, depth in zip(coverages, depths, strict=True)

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.model import Bins
-from seqcna.normalise.depth.territory import Stretch, Territory
+from seqcna.normalise.depth.territory import Stretch, Territory, chosen_bins
 from seqcna.support.numeric import coverage, runs
 
 FLANK_BASES = 15_000  # on each side; at 30x they give the local depth to 2%
@@ -16,6 +15,8 @@ MOST_SITE_BLOCKS = 200  # a longer site is sampled too, since only waves limit i
 
 def excerpt(territory: Territory, spans: Mapping[str, np.ndarray], block: int) -> Territory:
     """In whole blocks of `block` bins. `spans` holds each contig's sites, as rows of (start, end)."""
+    if territory.excerpt:  # no more than that was read
+        return territory
     size = block * territory.bin_size
     stride = max(sum(len(stretch.bins) for stretch in territory.stretches) // block // SAMPLED_BLOCKS, 1)
     stretches = []
@@ -33,11 +34,10 @@ def excerpt(territory: Territory, spans: Mapping[str, np.ndarray], block: int) -
 
 
 def _part(stretch: Stretch, wanted: np.ndarray) -> Stretch:
-    chosen, size = np.flatnonzero(wanted), stretch.bins.size
-    targets = np.minimum(np.column_stack([chosen * size, chosen * size + size]), stretch.region.end)
+    chosen = np.flatnonzero(wanted)
     return replace(
         stretch,
-        bins=Bins(stretch.region, size, targets),
+        bins=chosen_bins(stretch.bins, chosen),
         mappable=stretch.mappable[chosen],
         gc=None if stretch.gc is None else stretch.gc[chosen],
         barred=runs(np.searchsorted(stretch.barred.ravel(), chosen, "right") % 2 == 1),

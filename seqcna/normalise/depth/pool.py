@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -88,7 +88,8 @@ class GridPool(Pool):
     patterns: rows of log depth along which the normals differ
     doubt: the SD that the patterns leave in a megabase of a normal, relative to the usual one
 
-    `sites` has the fields of `Site` as columns.
+    `sites` has the fields of `Site` as columns. The pool of a run on regions, which is never stored, has only
+    the bins that `chosen` lists.
     """
 
     samples: tuple[str, ...]
@@ -125,6 +126,8 @@ class GridPool(Pool):
         index = self._index(stretch.region)
         if index is None or f"{index}/{column}" not in self.arrays:
             return None
+        if stretch.chosen is not None and (own := self.arrays.get(f"{index}/chosen")) is not None:
+            return self.arrays[f"{index}/{column}"][..., own.searchsorted(stretch.chosen[::size]) // size]
         count = -(-stretch.region.end // (size * self.bin_size))
         values = self.arrays[f"{index}/{column}"][..., :count]
         values = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, count - values.shape[-1])])
@@ -146,9 +149,11 @@ class GridPool(Pool):
         rows, (_, start, end) = self._sites[index], region
         return [Site(*row) for row in rows[(rows[:, 0] < end) & (rows[:, 1] > start)].tolist()]
 
-    def by_contig(self, column: Column) -> dict[str, np.ndarray] | None:
+    def by_contig(
+        self, column: Column, is_wanted: Callable[[str], bool] = bool
+    ) -> dict[str, np.ndarray] | None:
         """An annotation, if the pool has it."""
-        names = {name: f"{index}/{column}" for name, index in self._indexes.items()}
+        names = {name: f"{index}/{column}" for name, index in self._indexes.items() if is_wanted(name)}
         if not all(key in self.arrays for key in names.values()):
             return None
         return {name: self.arrays[key] for name, key in names.items()}

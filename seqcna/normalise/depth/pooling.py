@@ -152,7 +152,7 @@ class PoolBuilder:
             Mask.everything() if territory.shows_gaps else filled_bases(normals[:FILLING_PEOPLE], territory)
         )
         for region, own in self._sites.items():
-            spans = own * territory.bin_size
+            spans = self._stretches[region].in_bases(own)
             lengths = spans[:, 1] - spans[:, 0]
             inside = filled.kept_bases(region.chrom, np.r_[0, spans.ravel()])[1::2]
             flags.append(
@@ -229,6 +229,8 @@ class PoolBuilder:
                 for name, values in {**own, "effect": effect, "variance": variance}.items()
             }
             own["sites"] = self._site_rows(stretch, table[region])
+            if stretch.chosen is not None:
+                own["chosen"] = stretch.chosen
             if region in self._read_gc:
                 own["read_gc"] = self._read_gc[region]
             if annotated and stretch.gc is not None:
@@ -243,9 +245,9 @@ class PoolBuilder:
 
     def _site_rows(self, stretch: Stretch, table: np.ndarray) -> np.ndarray:
         """The fields of each `Site` that has carriers or is not told. A wild span replaces those in it."""
-        bins, region = self._sites[stretch.region], stretch.region
+        bins = self._sites[stretch.region]
         losses, gains, is_told, is_empty = table.T.astype(bool)
-        spans = np.minimum(bins * stretch.bins.size, region.end)
+        spans = stretch.in_bases(bins)
         wild = self._spread.wild_spans(stretch, bins[~is_told & ~is_empty])
         is_outside = np.searchsorted(wild.ravel(), spans.mean(axis=1)) % 2 == 0
         listed = np.column_stack([spans, table])[(losses | gains | ~is_told) & is_outside]

@@ -12,7 +12,7 @@ from seqcna.model import Bins, Counts, Depth, Evidence, InputError, Markers, Mas
 from seqcna.model.depth import log2_ratio
 from seqcna.model.results import Qc
 from seqcna.model.targets import SkippedTarget, Targets
-from seqcna.normalise.depth import verdict
+from seqcna.normalise.depth import focus, verdict
 from seqcna.normalise.depth.baseline import SPANNING_FRAGMENTS, Baseline, Expectation, fit_baseline
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.pool import GridPool, Pool
@@ -81,6 +81,7 @@ class Profile:
     qc: Qc
     flags: tuple[str, ...]
     on_targets: OnTargets | None = None
+    open_ends: Sequence[focus.OpenEnd] = ()
 
     @property
     def depths(self) -> list[Depth]:
@@ -95,7 +96,8 @@ class Profile:
         observed = expected = 0.0
         width = (region.end - region.start) / self.bin_size
         for depth in self.depths:
-            if depth.region.chrom == region.chrom:
+            chrom, start, end = depth.region  # regions may give a contig in several parts
+            if chrom == region.chrom and start < region.end and region.start < end:
                 first, last = depth.bins.boundary(region.start), depth.bins.boundary(region.end)
                 observed, expected = depth.sums(first, last)
                 width = max(last - first, 1) if self.on_targets else width
@@ -132,7 +134,7 @@ class Profile:
 
 def _windows(bins: Bins, positions: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each site's own bin, its first and last, and how many sites share those."""
-    places = (positions + 0.5) / bins.size
+    places = (positions - bins.region.start + 0.5) / bins.size
     middles, reach = (places[1:] + places[:-1]) / 2, max(SITE_REACH / bins.size, 0.5)
     first = np.rint(np.maximum(np.r_[0, middles], places - reach)).astype(np.intp)
     last = np.rint(np.minimum(np.r_[middles, len(bins)], places + reach)).astype(np.intp)
@@ -153,10 +155,12 @@ def normalise_depth(
     usual_ratio: float = 1.0,
 ) -> Profile:
     baseline = fit_baseline(counts, territory, pool, sex, usual_ratio=usual_ratio)
-    stretches, copies = [part.stretch for part in baseline.parts], baseline.copies
+    present, copies = [part.stretch for part in baseline.parts], baseline.copies
     library = verdict.measure(counts, baseline)
     flags = verdict.of_library(counts.sample, library, copies, territory)
     lost = list(verdict.unseen(counts, baseline, territory, pool))
+    baseline, windows = focus.narrowed(baseline, territory, counts.sample)
+    stretches = [part.stretch for part in baseline.parts]
     evidence = depth_evidence(
         counts, _signals(baseline), baseline.factor, pool is not None, territory.has_track
     )
@@ -168,14 +172,17 @@ def normalise_depth(
     depths = [part.weighted(baseline.factor) for part in baseline.parts]
     nothing = np.zeros(0, np.float32)  # the search needs the memory
     baseline = replace(baseline, parts=[Expectation(each, nothing, nothing, nothing) for each in stretches])
-    findings, noise = search(depths, baseline.has_gc, threads, [_doubt(pool, each) for each in stretches])
-    findings = confirm_all(findings, noise, counts, baseline)
+    doubts = [_doubt(pool, each) for each in stretches] + [None] * len(windows)
+    findings, noise = search(depths + windows, baseline.has_gc, threads, doubts)
+    findings = confirm_all(findings[: len(depths)], noise, counts, baseline)
     bin_size = depths[0].bins.size
     log2 = track(map(_log2, depths), TRACK_BINS * bin_size)
     callable_bases = flagged_bases(((depth.region, depth.expected > 0) for depth in depths), bin_size)
     unread = list(verdict.unread(counts, stretches, findings, baseline.fragment_length))
     callable_bases &= ~Mask.from_intervals(unread)
-    flags += verdict.of_missing(counts, territory, pool, stretches, lost + unread)
+    flags += verdict.of_missing(counts, territory, pool, present, lost + unread)
+    open_ends = list(focus.open_ends(findings, territory))
+    flags += focus.flags(open_ends)
     if territory.regions and not any(map(np.size, (callable_bases & territory.regions).edges.values())):
         raise InputError(f"{counts.sample} can be called nowhere in the regions; check them and the file")
     qc = {
@@ -203,14 +210,17 @@ def normalise_depth(
         callable=callable_bases,
         qc=qc,
         flags=tuple(flags),
+        open_ends=open_ends,
     )
 
 
 def _doubt(pool: GridPool | None, stretch: Stretch) -> Doubt | None:
     if pool is None or (values := pool.read_blocks("doubt", stretch)) is None:
         return None
-    size = pool.block * pool.bin_size
-    return lambda region: float(values[region.start // size : -(-region.end // size)].mean())
+    size, first = pool.block * pool.bin_size, stretch.region.start
+    return lambda region: float(
+        values[(region.start - first) // size : -((first - region.end) // size)].mean()
+    )
 
 
 def confirm_all(

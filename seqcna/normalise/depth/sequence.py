@@ -8,7 +8,7 @@ import numpy as np
 from seqcna.model import Counts, Mask
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.normalise.depth.coverage import Coverage
-from seqcna.normalise.depth.summary import flagged_bases
+from seqcna.normalise.depth.summary import Piece, flagged_bases
 from seqcna.normalise.depth.territory import Stretch, Territory
 from seqcna.support.numeric import coverage, quotient, running_mean, runs
 
@@ -99,8 +99,8 @@ def _long(spans: np.ndarray, bins: float) -> list[list[int]]:
 def filled_bases(people: Sequence[Counts], territory: Territory) -> Mask:
     """The bases near which any of the people has a fragment, unique or ambiguous."""
     kinds = [*people, *(replace(counts, bins=counts.ambiguous) for counts in people if counts.ambiguous)]
-    pieces = []
+    pieces: list[Piece] = []
     for stretch, *counted in zip(territory.stretches, *map(territory.counted, kinds), strict=True):
         fragments = np.sum([values for _, values in counted], axis=0)
-        pieces.append((stretch.region, running_mean(fragments, GAP_MARGIN // territory.bin_size) > 0))
+        pieces += stretch.pieces(running_mean(fragments, GAP_MARGIN // territory.bin_size) > 0)
     return flagged_bases(pieces, territory.bin_size)

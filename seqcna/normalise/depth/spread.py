@@ -53,7 +53,7 @@ class Spread:
         share = block_sums(coverage(untold, len(stretch.bins)) > 0, self.block) / self.block
         reach = WILD_BASES // self._block_bases // 2
         is_wild = running_mean(np.maximum(far, share * read), reach) > running_mean(read, reach) / 2
-        return (runs(is_wild) * self._block_bases).clip(*stretch.region[1:])
+        return stretch.in_bases(np.minimum(runs(is_wild) * self.block, len(stretch.bins)))
 
     @cached_property
     def _residuals(self) -> dict[str, Logs]:

@@ -1,5 +1,6 @@
 """The tracks and QC that both depth methods make alike."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -8,20 +9,27 @@ from seqcna.model import Counts, Mask, Region, Track, canonical
 from seqcna.model.results import Qc
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.territory import Territory
-from seqcna.support.numeric import robust_sd, runs
+from seqcna.support.numeric import appended, robust_sd, runs
 
 Piece = tuple[Region, np.ndarray]
 
 
 def track(pieces: Iterable[Piece], bin_size: int) -> Track:
-    """Values along regions that start with their contigs."""
-    return Track(bin_size, {region.chrom: values.astype(np.float32) for region, values in pieces})
+    """Values along regions that are in order; NaN before and between them."""
+    contigs: dict[str, np.ndarray] = {}
+    for (chrom, start, _), values in pieces:
+        contigs[chrom] = appended(contigs.get(chrom), start // bin_size, values.astype(np.float32), np.nan)
+    return Track(bin_size, contigs)
 
 
 def flagged_bases(pieces: Iterable[Piece], bin_size: int) -> Mask:
     """The bases of the bins that are true."""
-    edges = {canonical(chrom): np.minimum(runs(flags) * bin_size, end) for (chrom, _, end), flags in pieces}
-    return Mask({name: Mask.from_arrays(name, *rows.T).edges[name] for name, rows in edges.items()})
+    rows = defaultdict(list)
+    for (chrom, start, end), flags in pieces:
+        rows[canonical(chrom)].append(np.minimum(start + runs(flags) * bin_size, end))
+    return Mask(
+        {name: Mask.from_arrays(name, *np.concatenate(own).T).edges[name] for name, own in rows.items()}
+    )
 
 
 def sample_qc(counts: Counts, copies: Copies, territory: Territory, log2: Track, callable_bases: Mask) -> Qc:

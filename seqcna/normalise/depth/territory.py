@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from seqcna.model import Bins, Counts, Genome, InputError, Mask, Region, canonical
 from seqcna.model.contigs import is_chromosome
 from seqcna.model.counts import UNKNOWN_GC
+from seqcna.model.excerpt import Excerpt
 from seqcna.model.ploidy import Role
 from seqcna.model.targets import Targets
 from seqcna.support.numeric import coverage, runs
@@ -27,7 +29,8 @@ class Stretch:
 
     Bins that are excluded, unknown in the reference, or cut short by the contig's end have `mappable` 0.
     `barred` holds their runs, as rows of (first, last), to tell them from repeats.
-    An excerpt has only the `chosen` bins of the contig's grid.
+    An excerpt has only the `chosen` bins of the contig's grid. If most were chosen for what they may hold,
+    `sampled` flags those that stand for the whole.
     """
 
     bins: Bins
@@ -36,10 +39,28 @@ class Stretch:
     barred: np.ndarray = field(repr=False)
     role: Role = "autosome"
     chosen: np.ndarray | None = field(default=None, repr=False)
+    sampled: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def region(self) -> Region:
         return self.bins.region
+
+    def representative(self, values: np.ndarray) -> np.ndarray:
+        """The bins' values, and 0 in those that do not stand for the whole."""
+        return values if self.sampled is None else values * self.sampled
+
+    def in_bases(self, spans: np.ndarray) -> np.ndarray:
+        """Rows of (start, end), from rows of (first bin, last bin)."""
+        if self.chosen is not None:
+            spans = self.chosen[spans - np.array([0, 1])] + np.array([0, 1])
+        return np.minimum(spans * self.bins.size, self.region.end)
+
+    def pieces(self, values: np.ndarray) -> Iterator[tuple[Region, np.ndarray]]:
+        """The bins' values along each unbroken part."""
+        breaks = [] if self.chosen is None else (np.flatnonzero(np.diff(self.chosen) > 1) + 1).tolist()
+        for first, last in pairwise([0, *breaks, len(self.bins)]):
+            ((start, end),) = self.in_bases(np.array([[first, last]])).tolist()
+            yield Region(self.region.chrom, start, end), values[first:last]
 
     def reachable(self, bridged: int) -> np.ndarray:
         """Flags the bins that are at all mappable, or lie in a repeat of at most `bridged` bases."""
@@ -58,6 +79,7 @@ class Stretch:
 class Territory:
     """The stretches of a run. Depth is normalised on all of them, also where `regions` want less.
 
+    With an `excerpt`, they have only the bins that it reads.
     `whole_track` names the mappability track, if it is a file that is meant to cover the whole genome.
     `lacking` names the wanted sex chromosomes that a track or the pool has nothing for.
     """
@@ -71,6 +93,7 @@ class Territory:
     lacking: tuple[str, ...] = ()
     filled: Mask = field(default_factory=Mask)  # where other people have reads, which shows sequence there
     targets: Targets | None = None  # for an exome or a panel
+    excerpt: Excerpt | None = None
 
     @cached_property
     def wanted(self) -> Mask:
@@ -88,7 +111,10 @@ class Territory:
 
     def has_reads_at(self, stretch: Stretch, positions: np.ndarray) -> np.ndarray:
         """Flags the positions at which alleles are worth reading."""
-        return stretch.mappable[positions // stretch.bins.size] > 0
+        bins = positions // stretch.bins.size
+        if stretch.chosen is None:
+            return stretch.mappable[bins] > 0
+        return np.isin(bins, stretch.chosen[stretch.mappable > 0])
 
     def wants(self, region: Region, slack: int = 0) -> bool:
         """Whether more of its bases are wanted than its ends may be off by."""
@@ -120,12 +146,19 @@ class Annotations:
 
 
 def build_territory(
-    genome: Genome, bin_size: int, regions: Sequence[Region], known: Annotations
+    genome: Genome,
+    bin_size: int,
+    regions: Sequence[Region],
+    known: Annotations,
+    excerpt: Excerpt | None = None,
 ) -> Territory:
     """The primary contigs, and any other that a region names."""
     asked = Mask.from_intervals(regions) if regions else None
     names = {*genome.primary, *(region.chrom for region in regions)}
-    candidates = (_stretch(genome, name, bin_size, known) for name in genome.lengths if name in names)
+    names = set(filter(excerpt.covers, names)) if excerpt else names
+    candidates = (
+        _stretch(genome, name, bin_size, known, excerpt) for name in genome.lengths if name in names
+    )
     stretches = tuple(stretch for stretch in candidates if stretch and stretch.mappable.any())
     has_track = known.track is not None or known.mappable is not None
     is_dense = any(np.count_nonzero(each.mappable) > MOST_TARGETED * len(each.bins) for each in stretches)
@@ -134,13 +167,15 @@ def build_territory(
             f"{known.track_file or 'the mask'} has only short, scattered places, as a list of targets does; "
             "give it with --targets, and not as --mappability"
         )
-    territory = Territory(genome, bin_size, stretches, has_track, asked, known.track_file * is_dense)
+    territory = Territory(
+        genome, bin_size, stretches, has_track, asked, known.track_file * is_dense, excerpt=excerpt
+    )
     if not any(stretch.mappable[territory.wanted_bins(stretch)].any() for stretch in stretches):
         raise InputError(
             f"no whole bin of {bin_size} bp is left to call; check the regions, the mappability track "
             "and the excluded intervals"
         )
-    considered = dict.fromkeys(region.chrom for region in regions) or genome.lengths
+    considered = dict.fromkeys(region.chrom for region in regions) or (names if excerpt else genome.lengths)
     used = {stretch.region.chrom for stretch in stretches}
     log_skipped((name for name in considered if name not in used), "accessory, masked or not in every input")
     return territory
@@ -169,23 +204,45 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
 
 
-def _stretch(genome: Genome, chrom: str, bin_size: int, known: Annotations) -> Stretch | None:
+def _stretch(
+    genome: Genome, chrom: str, bin_size: int, known: Annotations, excerpt: Excerpt | None
+) -> Stretch | None:
     name, length = canonical(chrom), genome.lengths[chrom]
     if any(table is not None and name not in table for table in (known.gc, known.mappable)):
         return None
-    edges = np.arange(-(-length // bin_size) + 1) * bin_size
-    whole = (edges[1:] <= length) & (known.excluded.kept_bases(name, edges) == 0)
+    bins = Bins(Region(chrom, 0, length), bin_size)
+    spans = excerpt.spans(chrom, bin_size).tolist() if excerpt else [(0, len(bins))]
+    columns = zip(*(_annotated(bins, first, last, known) for first, last in spans), strict=True)
+    whole, mappable, gc = map(np.concatenate, columns)
+    stretch = Stretch(bins, mappable, None if known.gc is None else gc, runs(~whole), genome.role(chrom))
+    if excerpt is None:
+        return stretch
+    chosen = excerpt.chosen(chrom, bin_size)
+    sampled = np.searchsorted(excerpt.sampled.intervals(chrom).ravel(), chosen * bin_size, "right") % 2 == 1
+    return replace(stretch, bins=chosen_bins(bins, chosen), chosen=chosen, sampled=sampled)
+
+
+def chosen_bins(grid: Bins, chosen: np.ndarray) -> Bins:
+    starts = chosen * grid.size
+    return Bins(
+        grid.region, grid.size, np.minimum(np.column_stack([starts, starts + grid.size]), grid.region.end)
+    )
+
+
+def _annotated(grid: Bins, first: int, last: int, known: Annotations) -> tuple[np.ndarray, ...]:
+    """For these bins: flags for those that are not barred, their mappability, and any GC content."""
+    name, edges = canonical(grid.region.chrom), np.arange(first, last + 1) * grid.size
+    whole = (edges[1:] <= grid.region.end) & (known.excluded.kept_bases(name, edges) == 0)
     mappable = whole * np.uint8(100)
     if known.track is not None:
         mappable = whole * (100 * known.track.weights(name, edges) + 1e-3).astype(np.uint8)
     if known.mappable is not None:
-        mappable = np.minimum(mappable, _padded(known.mappable[name], whole.size))
-    gc = None
+        mappable = np.minimum(mappable, _padded(known.mappable[name][first:], whole.size))
+    gc = np.zeros(0, np.uint8)
     if known.gc is not None:
-        gc = _padded(known.gc[name], whole.size, UNKNOWN_GC)
+        gc = _padded(known.gc[name][first:], whole.size, UNKNOWN_GC)
         whole &= gc != UNKNOWN_GC
-    bins = Bins(Region(chrom, 0, length), bin_size)
-    return Stretch(bins, mappable * whole, gc, runs(~whole), genome.role(chrom))
+    return whole, mappable * whole, gc
 
 
 def _padded(values: np.ndarray, size: int, filling: int = 0) -> np.ndarray:

@@ -1,0 +1,75 @@
+"""Whether a run reads its alignments in parts, and when it must read more."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from seqcna.model import Genome, InputError, Mask, Region
+from seqcna.model.excerpt import STEP, Excerpt, regions_of
+from seqcna.normalise.depth.excerpt import FLANK_BASES
+from seqcna.normalise.depth.focus import OpenEnd
+from seqcna.reads.sampling import REGION_FLANK, flanked, plan
+from seqcna.reads.sources import Source
+
+GROWTH = 4  # times its length, by which a part grows at an end that an event reaches
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a run must see beside its regions.
+
+    everything: what needs the whole genome, if anything does, as a message would name it
+    sites: places to genotype
+    only_sites: nothing is called
+    streams: alignments are read whole, although stored counts of regions would do
+    wider: parts that events in the regions have been found to reach into
+    """
+
+    everything: str = ""
+    sites: Sequence[Region] = ()
+    only_sites: bool = False
+    streams: bool = False
+    wider: Sequence[Region] = ()
+
+    def excerpt(
+        self, sources: Sequence[Source], genome: Genome, regions: Sequence[Region], bin_size: int
+    ) -> Excerpt | None:
+        """The parts to read of every sample; None for all."""
+        if everything := self.everything or f"a pool with bins of {bin_size} bp" * bool(STEP % bin_size):
+            for source in sources:
+                source.require_whole(everything)
+            return None
+        if any(source.excerpt for source in sources):
+            return _stored(sources, genome, regions)
+        alignments = [source for source in sources if source.is_alignment]
+        is_foreign = any(not (source.is_alignment or source.filters) for source in sources)
+        if self.streams or is_foreign or not alignments or not (regions or self.only_sites):
+            return None
+        wanted, sites = Mask.from_intervals(regions), Mask.from_intervals(self.sites).named_as(genome)
+        focus = flanked(wanted, genome, REGION_FLANK) | flanked(sites, genome, FLANK_BASES)
+        records = min(source.indexed_records() for source in alignments)
+        return plan(genome, wanted, focus | Mask.from_intervals(self.wider), records)
+
+
+def _stored(sources: Sequence[Source], genome: Genome, regions: Sequence[Region]) -> Excerpt:
+    """What all stored counts of regions have read. Without `regions`, the first one's are meant."""
+    parts = [(source.label, source.excerpt) for source in sources if source.excerpt]
+    wanted = Mask.from_intervals(regions) if regions else parts[0][1].wanted.named_as(genome)
+    for label, own in parts:
+        for chrom, start, end in regions_of(wanted & ~own.focus.named_as(genome), genome):
+            raise InputError(
+                f"{label} was counted with --region, and lacks {chrom}:{start + 1}-{end}; count it again "
+                "with that region, or with none"
+            )
+    everything = Excerpt(genome, wanted, Mask.everything(), Mask.everything())
+    return reduce(Excerpt.shared_with, (own for _, own in parts), everything)
+
+
+def beyond(ends: Iterable[OpenEnd], genome: Genome) -> list[Region]:
+    """What to read next at each end."""
+    more = []
+    for (chrom, start, end), place in ends:
+        reach = -(-GROWTH * (end - start) // STEP) * STEP
+        first, last = (start - reach, start) if place == start else (end, end + reach)
+        more.append(Region(chrom, max(first, 0), min(last, genome.lengths[chrom])))
+    return more
