@@ -42,17 +42,6 @@ def index_paths(path: Path, *suffixes: str) -> list[Path]:
     return [index for name in names if (index := path.with_name(name)).is_file()]
 
 
-def indexed_records(path: Path) -> int:
-    """How many records a BAM's index lists; 0 if it has no readable index."""
-    if not index_paths(path, ".bai", ".csi"):
-        return 0
-    try:
-        with open_quietly(path) as file:
-            return file.mapped + file.unmapped
-    except (OSError, ValueError):
-        return 0
-
-
 def fasta_genome(path: Path) -> Genome:
     """A FASTA's contigs. If it has no index, one is made elsewhere: its folder may be read-only."""
     import pysam

@@ -11,7 +11,7 @@ from seqcna.normalise.depth.focus import OpenEnd
 from seqcna.reads.sampling import REGION_FLANK, flanked, plan
 from seqcna.reads.sources import Source
 
-GROWTH = 4  # times its length, by which a part grows at an end that an event reaches
+GROWTH = 2  # times its length, by which a part grows at an end that an event reaches
 
 
 @dataclass(frozen=True)

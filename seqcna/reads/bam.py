@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from seqcna.formats.file_types import BAM_MAGIC, BGZF_END
-from seqcna.formats.htslib import indexed_records
 from seqcna.model import InputError
 from seqcna.model.genome import MAX_CONTIGS
 from seqcna.reads import bgzf
+from seqcna.reads.bam_index import read_index
 from seqcna.reads.bgzf import DamageError
 from seqcna.reads.header import Header, make_header
 from seqcna.support.progress import progress
@@ -56,7 +56,7 @@ def read_records(path: Path, threads: int) -> Stream:
             found += offsets.size
             yield data, offsets
     # Blocks that hold whole records can be lost without a trace in the BAM itself.
-    if (indexed := indexed_records(path)) > found:
+    if (index := read_index(path)) and (indexed := index.placed + (index.unplaced or 0)) > found:
         raise InputError(
             f"{path} holds {found:,} records but its index lists {indexed:,}. If the BAM was rewritten on "
             "purpose, run samtools index on it; otherwise it has lost reads, so copy or make it again"

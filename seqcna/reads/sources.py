@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from seqcna.reads import bam, cram
 from seqcna.reads.bam_index import read_index
 from seqcna.reads.bam_regions import IndexMismatchError, Span, read_spans
 from seqcna.reads.bgzf import DamageError
+from seqcna.reads.cram import containers
 from seqcna.reads.header import Header
 from seqcna.reads.on_targets import counts_on, require_countable
 from seqcna.reads.sampling import spans_to_read
@@ -118,7 +119,7 @@ def open_sources(item: StrPath | Counts, reference: StrPath | None = None) -> li
             header.genome.require_same_build(fasta_genome(local_file(reference)), label, str(reference))
         return [
             _alignments(
-                label, path, header, partial(_cram_records, path, header.genome, reference), lambda _: 0
+                label, path, header, partial(_cram_records, path, header.genome, reference), _cram_size
             )
         ]
     if kind is FileType.STORED:
@@ -198,6 +199,17 @@ def _bam_size(path: Path) -> int:
     return index.placed if (index := read_index(path)) else 0
 
 
+def _cram_size(path: Path) -> int:
+    """Its index counts no reads, so a container from the middle stands for all."""
+    rows = containers.read_index(path)
+    rows = rows[rows[:, 0] >= 0]
+    with suppress(DamageError), path.open("rb") as file:
+        for contig, start, *_ in rows[len(rows) // 2 :][:1].tolist():
+            found = containers.CramFile(path, file).containers([(contig, start - 1, start)])
+            return max((each.records for each in found), default=0) * len(set(rows[:, 3].tolist()))
+    return 0
+
+
 def _bam_records(
     path: Path, threads: int, _: Sites | None, spans: Sequence[Span] | None = None
 ) -> bam.Stream:
@@ -205,16 +217,21 @@ def _bam_records(
 
 
 def _cram_records(
-    path: Path, genome: Genome, reference: StrPath | None, threads: int, sites: Sites | None
+    path: Path,
+    genome: Genome,
+    reference: StrPath | None,
+    threads: int,
+    sites: Sites | None,
+    spans: Sequence[Span] | None = None,
 ) -> bam.Stream:
     if sites is None:
-        yield from cram.read_records(path, threads)
+        yield from cram.read_records(path, threads, regions=spans)
         return
     from seqcna.reads.cram.reference import REMEDY, decoding_reference
 
     with decoding_reference(path, genome, None if reference is None else Path(reference), sites) as link:
         try:
-            yield from cram.read_records(path, threads, link)
+            yield from cram.read_records(path, threads, link, spans)
         except InputError as error:
             if reference is None or not isinstance(error.__cause__, DamageError):
                 raise
