@@ -16,7 +16,7 @@ from seqcna.reads.cram import codecs, columns, htslib, read_header, read_records
 from seqcna.reads.cram.containers import CramFile
 from seqcna.reads.cram.fields import UndecodableError
 from seqcna.reads.cram.reference import decoding_reference
-from seqcna.reads.cram.series import read_slices
+from seqcna.reads.cram.series import block_table, read_slices
 from seqcna.reads.cram.slices import decode_slice
 from tests.reads.alignments import count, occupied, read, write
 from tests.reads.test_pileup import fast, make_sites
@@ -242,7 +242,7 @@ def first_body(cram):
         file = CramFile(cram, opened)
         container = file.containers()[0]
         body = np.array(file.body(container))
-    return container, body, columns.find_blocks(body, 4)[0]
+    return container, body, block_table(body, 4)[0]
 
 
 @pytest.mark.parametrize("writer", ["version=3.0", "version=3.1 use_arith=1 level=9"])

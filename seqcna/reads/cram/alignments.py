@@ -6,6 +6,7 @@ They use constants of `records`, so clear numba's cache after changing those.
 
 import numpy as np
 
+from seqcna.reads.cram.numbers import ZERO, Index
 from seqcna.reads.records import (
     CG_TAG,
     COVERS_READ,
@@ -32,7 +33,6 @@ IN_READ = COVERS_READ | 1 << SOFT_CLIP
 OPERATION_OF_FEATURE = np.zeros(256, np.int64)
 OPERATION_OF_FEATURE[list(b"IiDNSHP")] = 1, 1, 2, 3, 4, 5, 6
 MAX_OPERATIONS, MAX_LENGTH, MAX_NAME = 0xFFFF, (1 << 28) - 1, 254  # that BAM's fields hold
-_U = np.uint64  # unsigned indices spare the test for negative ones
 
 
 @kernel
@@ -40,10 +40,10 @@ def _append(words: np.ndarray, first: int, size: int, operation: int, length: in
     """Add to the CIGAR in `words[first:size]`; give its new end."""
     if length == 0:
         return size
-    if size > first and words[_U(size - 1)] & 15 == operation:
-        words[_U(size - 1)] += length << 4
+    if size > first and words[Index(size - 1)] & 15 == operation:
+        words[Index(size - 1)] += length << 4
         return size
-    words[_U(size)] = length << 4 | operation
+    words[Index(size)] = length << 4 | operation
     return size + 1
 
 
@@ -63,22 +63,22 @@ def make_cigars(
 
     `words` needs room for one operation a read and two a feature.
     """
-    mapped = feature = size = edges[0] = 0
+    mapped = feature = size = edges[0] = ZERO
     for read in range(flags.size):
-        first, span, done, place = size, 0, 0, -1
+        first, span, done, place = size, ZERO, ZERO, ZERO - 1
         if not flags[read] & IS_UNMAPPED:
             for _ in range(feature_counts[mapped]):
-                place, length, feature = place + steps[feature], np.int64(sizes[feature]), feature + 1
+                place, length, feature = place + steps[feature], sizes[feature] + ZERO, feature + 1
                 operation = OPERATION_OF_FEATURE[codes[feature - 1]]
                 if not 0 <= length <= MAX_LENGTH or (place < done and length):
                     return False
                 if length:
-                    size = _append(words, first, size, np.int64(MATCH), place - done)  # type: ignore[arg-type]
-                    size = _append(words, first, size, operation, length)  # type: ignore[arg-type]
+                    size = _append(words, first, size, MATCH + ZERO, place - done)
+                    size = _append(words, first, size, operation, length)
                     span += place - done + length * (COVERS_REFERENCE >> operation & 1)
                     done = place + length * (IN_READ >> operation & 1)
             span, mapped = span + lengths[read] - done, mapped + 1
-            size = _append(words, first, size, np.int64(MATCH), lengths[read] - done)  # type: ignore[arg-type]
+            size = _append(words, first, size, MATCH + ZERO, lengths[read] - done)
         if done > lengths[read] or max(span, lengths[read]) > MAX_LENGTH:
             return False
         edges[read + 1], spans[read] = size, span
@@ -144,7 +144,7 @@ def link_mates(
 @kernel
 def copy_bytes(out: np.ndarray, at: int, source: np.ndarray, start: int, size: int) -> int:
     for place in range(size):
-        out[_U(at + place)] = source[_U(start + place)]
+        out[Index(at + place)] = source[Index(start + place)]
     return at + size
 
 
@@ -152,7 +152,7 @@ def copy_bytes(out: np.ndarray, at: int, source: np.ndarray, start: int, size: i
 def _put(out: np.ndarray, at: int, value: int) -> int:
     """Four bytes, which the compiler writes as one word."""
     for place in range(4):
-        out[_U(at) + _U(place)] = value >> 8 * place & 0xFF
+        out[Index(at) + Index(place)] = value >> 8 * place & 0xFF
     return at + 4
 
 
@@ -178,39 +178,39 @@ def write_records(
     split_reads, split_text, split_starts, split_sizes = splits
     name_text, name_starts, name_sizes = names
     lengths, bases, qualities = sequences
-    at = mapped = split = base = 0
+    at = mapped = split = base = ZERO
     for read in range(flags.size):
-        operations, length = edges[read + 1] - edges[read], lengths[read] if lengths.size else 0
-        name_size, quality = min(name_sizes[read], MAX_NAME) if name_sizes.size else 0, 0
+        operations, length = edges[read + 1] - edges[read], lengths[read] + ZERO if lengths.size else ZERO
+        name_size, quality = min(name_sizes[read] + ZERO, MAX_NAME) if name_sizes.size else ZERO, 0
         if not flags[read] & IS_UNMAPPED:
             quality, mapped = mapping_qualities[mapped] & 0xFF, mapped + 1
         offsets[read], is_long = at, operations > MAX_OPERATIONS
-        at = _put(out, at + 4, np.int64(contigs[read]))  # type: ignore[arg-type]
-        at = _put(out, at, np.int64(positions[read]))  # type: ignore[arg-type]
+        at = _put(out, at + 4, contigs[read] + ZERO)
+        at = _put(out, at, positions[read] + ZERO)
         at = _put(out, at, quality << 8 | name_size + 1)
         at = _put(out, at, flags[read] << 16 | (2 if is_long else operations))
         at = _put(out, at, length)
         for row in range(LEADERS):
-            at = _put(out, at, np.int64(mates[row, read]))  # type: ignore[arg-type]
+            at = _put(out, at, mates[row, read] + ZERO)
         if name_size:
-            at = copy_bytes(out, at, name_text, np.int64(name_starts[read]), name_size)  # type: ignore[arg-type]
-        out[_U(at)], at = 0, at + 1
+            at = copy_bytes(out, at, name_text, name_starts[read] + ZERO, name_size)
+        out[Index(at)], at = 0, at + 1
         if is_long:
             at = _put(out, _put(out, at, length << 4 | SOFT_CLIP), spans[read] << 4 | SKIP)
         else:
             for word in range(edges[read], edges[read + 1]):
-                at = _put(out, at, np.int64(words[_U(word)]))  # type: ignore[arg-type]
+                at = _put(out, at, words[Index(word)] + ZERO)
         if length:
             for pair in range((length + 1) // 2):
-                out[_U(at + pair)] = bases[_U(base + 2 * pair)] << 4 | bases[_U(base + 2 * pair + 1)]
+                out[Index(at + pair)] = bases[Index(base + 2 * pair)] << 4 | bases[Index(base + 2 * pair + 1)]
             at, base = copy_bytes(out, at + (length + 1) // 2, qualities, base, length), base + length
         if is_long:
-            at = _put(out, _put(out, at, np.int64(CG_TAG)), operations)  # type: ignore[arg-type]
+            at = _put(out, _put(out, at, CG_TAG + ZERO), operations)
             for word in range(edges[read], edges[read + 1]):
-                at = _put(out, at, np.int64(words[_U(word)]))  # type: ignore[arg-type]
+                at = _put(out, at, words[Index(word)] + ZERO)
         if split < split_reads.size and split_reads[split] == read:
-            at = _put(out, at, np.int64(SA_TAG)) - 1  # type: ignore[arg-type]
-            at = copy_bytes(out, at, split_text, np.int64(split_starts[split]), np.int64(split_sizes[split]))  # type: ignore
+            at = _put(out, at, SA_TAG + ZERO) - 1
+            at = copy_bytes(out, at, split_text, split_starts[split] + ZERO, split_sizes[split] + ZERO)
             split += 1
         _put(out, offsets[read], at - offsets[read] - 4)
     return at

@@ -57,7 +57,7 @@ def _rans_4x8(data: memoryview, size: int) -> np.ndarray:
     require(own_size == size, "a block's size")
     tables, out = _tables(is_order_1), np.empty(size, np.uint8)
     fields.take(rans.read_tables_4x8(_input(data[fields.at :]), is_order_1, *tables))
-    require(rans.decode(_input(fields.rest()), 4, False, is_order_1, rans.MAX_BITS, *tables, out), "rANS")
+    require(rans.decode_4(_input(fields.rest()), (is_order_1, rans.MAX_BITS, *tables), False, out), "rANS")
     return out
 
 
@@ -72,7 +72,8 @@ def _entropy_nx16(data: bytes | memoryview, size: int, ways: int, is_order_1: bo
         rans.read_tables_nx16(_input(frequencies.data), is_order_1, bits, *tables)
     else:
         fields.take(rans.read_tables_nx16(_input(data[fields.at :]), is_order_1, bits, *tables))
-    require(rans.decode(_input(fields.rest()), ways, True, is_order_1, bits, *tables, out), "rANS")
+    decode = rans.decode_32 if ways == 32 else rans.decode_4
+    require(decode(_input(fields.rest()), (is_order_1, bits, *tables), True, out), "rANS")
     return out
 
 

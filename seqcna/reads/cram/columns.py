@@ -5,9 +5,9 @@ Each tells whether the values use up the block exactly. If not, it is damaged or
 
 import numpy as np
 
+from seqcna.reads.cram.numbers import ZERO, Index
 from seqcna.support.kernels import kernel
 
-_U = np.uint64  # unsigned indices spare the test for negative ones
 # Columns of the table of blocks.
 METHOD, CONTENT_TYPE, CONTENT_ID, COMPRESSED_SIZE, SIZE, DATA = range(6)
 LEAST_BLOCK = 5  # bytes
@@ -18,43 +18,41 @@ def _integer(data: np.ndarray, at: int) -> tuple[int, int]:
     """An ITF-8 number and where it ends, which is past the data if they end before."""
     if at >= data.size:
         return 0, at + 1
-    first = np.int64(data[_U(at)])
+    first = data[Index(at)] + ZERO
     if first < 0x80:
-        return first, at + 1  # type: ignore[return-value]
+        return first, at + 1
     following = 1 if first < 0xC0 else 2 if first < 0xE0 else 3 if first < 0xF0 else 4
     value = first & 0xFF >> following
     if at + following < data.size:
         for place in range(at + 1, at + following + 1):
-            value = value << 8 | data[_U(place)]
+            value = value << 8 | data[Index(place)]
     if following == 4:  # the fifth byte gives only its lower half
         value = ((value >> 8 << 4 | value & 15) ^ 1 << 31) - (1 << 31)
-    return value, at + following + 1  # type: ignore[return-value]
+    return value, at + following + 1
 
 
 @kernel
-def find_blocks(body: np.ndarray, checksum_size: int) -> tuple[np.ndarray, bool]:
-    """A row for each block of a container (section 8)."""
-    table, found, at = np.empty((64, DATA + 1), np.int64), 0, 0
-    while at + LEAST_BLOCK <= body.size:
-        if found == len(table):
-            table = np.concatenate((table, table))
+def find_blocks(body: np.ndarray, checksum_size: int, table: np.ndarray) -> tuple[int, int]:
+    """Fill a row for each block of a container (section 8); give their number and where the last ends."""
+    found = at = ZERO
+    while at + LEAST_BLOCK <= body.size and found < len(table):
         table[found, METHOD], table[found, CONTENT_TYPE], at = body[at], body[at + 1], at + 2
         for column in range(CONTENT_ID, DATA):
             table[found, column], at = _integer(body, at)
         if table[found, COMPRESSED_SIZE] < 0:
-            return table[:found], False
+            break
         table[found, DATA] = at
         at, found = at + table[found, COMPRESSED_SIZE] + checksum_size, found + 1
-    return table[:found], at == body.size
+    return found, at
 
 
 @kernel
 def split_integers(data: np.ndarray, values: np.ndarray) -> bool:
-    at = 0
+    at = seen = ZERO
     if data.size == values.size:  # a byte each
-        for at in range(data.size):
-            values[at] = data[at]
-        return data.max() < 0x80
+        for number in range(data.size):
+            values[number], seen = data[number], seen | data[number]
+        return seen < 0x80
     for number in range(values.size):
         values[number], at = _integer(data, at)
     return at == data.size
@@ -79,7 +77,7 @@ def split_at_stops(data: np.ndarray, stop: int, starts: np.ndarray, sizes: np.nd
     at = 0
     for number in range(starts.size):
         starts[number] = at
-        while at < data.size and data[_U(at)] != stop:
+        while at < data.size and data[Index(at)] != stop:
             at += 1
         sizes[number], at = at - starts[number], at + 1
     return at == data.size
@@ -88,7 +86,7 @@ def split_at_stops(data: np.ndarray, stop: int, starts: np.ndarray, sizes: np.nd
 @kernel
 def split_after_sizes(data: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> bool:
     """Where each array follows its size in one block."""
-    at = 0
+    at = ZERO
     for number in range(starts.size):
         size, at = _integer(data, at)
         if size < 0:

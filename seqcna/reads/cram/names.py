@@ -1,11 +1,11 @@
 """Read names as CRAM 3.1 cuts them into tokens (CRAM codecs specification, section 5)."""
 
 from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 
 from seqcna.reads.cram.fields import Fields, require
+from seqcna.reads.cram.numbers import ZERO, Index
 from seqcna.support.kernels import kernel
 
 # Each place in a name has a stream of its tokens' types, and one of values for each type.
@@ -13,8 +13,7 @@ TYPE, STRING, CHARACTER, PADDED, PADDED_SIZE, SAME_NAME, OTHER_NAME = range(7)
 DIGITS, DELTA, PADDED_DELTA, MATCH, NOTHING, END = range(7, 13)
 STREAMS_PER_TOKEN, MAX_TOKENS = 16, 128
 _IS_NEXT_TOKEN, _IS_COPY = 128, 64
-_BYTE, _WORD = cast(tuple[int, int], (np.int64(1), np.int64(4)))  # typed, so that helpers compile once
-_U = np.uint64  # unsigned indices spare the test for negative ones
+_BYTE, _WORD = ZERO + 1, ZERO + 4  # bytes
 
 
 def token_streams(
@@ -43,10 +42,10 @@ def token_streams(
 @kernel
 def _take(data: np.ndarray, cursors: np.ndarray, stream: int, size: int) -> int:
     """A stream's next number of `size` bytes. A stream that has run out is noticed at the end."""
-    at, value = cursors[_U(stream)], 0
+    at, value = cursors[Index(stream)], 0
     for place in range(size):
-        value |= np.int64(data[_U(min(at + place, data.size - 1))]) << 8 * place  # type: ignore[assignment]
-    cursors[_U(stream)] = at + size
+        value |= (data[Index(min(at + place, data.size - 1))] + ZERO) << 8 * place
+    cursors[Index(stream)] = at + size
     return value
 
 
@@ -56,10 +55,10 @@ def _write_number(out: np.ndarray, at: int, value: int, least_size: int) -> int:
     size, limit = 1, 10
     while value >= limit:
         size, limit = size + 1, limit * 10
-    end, rest = at + max(size, least_size), _U(value)
+    end, rest = at + max(size, least_size), Index(value)
     if end <= out.size:
         for place in range(end - 1, at - 1, -1):
-            out[_U(place)], rest = _U(48) + rest % _U(10), rest // _U(10)
+            out[Index(place)], rest = Index(48) + rest % Index(10), rest // Index(10)
     return end
 
 
@@ -68,7 +67,7 @@ def _repeat(out: np.ndarray, at: int, start: int, end: int) -> int:
     """Give where a copy of earlier text ends, and write it if it fits."""
     if at + end - start <= out.size:
         for place in range(end - start):
-            out[_U(at + place)] = out[_U(start + place)]
+            out[Index(at + place)] = out[Index(start + place)]
     return at + max(end - start, 0)
 
 
@@ -83,7 +82,7 @@ def _write_text(out: np.ndarray, at: int, data: np.ndarray, cursors: np.ndarray,
         if kind == STRING and letter == 0:
             break
         if at < out.size:
-            out[_U(at)] = letter
+            out[Index(at)] = letter
         at += 1
         if kind != STRING:
             break
@@ -93,12 +92,12 @@ def _write_text(out: np.ndarray, at: int, data: np.ndarray, cursors: np.ndarray,
 @kernel
 def join_tokens(data: np.ndarray, edges: np.ndarray, names: int, out: np.ndarray) -> bool:
     """Fill `out` with names that each end in a zero, from the streams that lie between `edges`."""
-    tokens, cursors, at = edges.size // STREAMS_PER_TOKEN, edges[:-1].copy(), edges[0]
+    tokens, cursors, at = edges.size // STREAMS_PER_TOKEN, edges[:-1].copy(), ZERO
     # Where each token's text ends, and its number. The first token has no text, and so marks the start.
     ends, values = np.zeros((names, tokens), np.int64), np.zeros((names, tokens), np.int64)
     name_ends, originals = np.zeros(names, np.int64), np.zeros(names, np.int64)
     for name in range(names):
-        kind = _take(data, cursors, edges[0], _BYTE) % STREAMS_PER_TOKEN
+        kind = _take(data, cursors, ZERO, _BYTE) % STREAMS_PER_TOKEN
         distance = _take(data, cursors, kind, _WORD)
         if distance > name or at > out.size:
             return False
@@ -109,7 +108,7 @@ def join_tokens(data: np.ndarray, edges: np.ndarray, names: int, out: np.ndarray
         originals[name], ends[name, 0] = name, at
         for token in range(1, tokens):
             first, start, end = token * STREAMS_PER_TOKEN, ends[model, token - 1], ends[model, token]
-            kind, value, size = _take(data, cursors, first, _BYTE), values[model, token], edges[0]
+            kind, value, size = _take(data, cursors, first, _BYTE), values[model, token], ZERO
             if kind == MATCH:
                 at = _repeat(out, at, start, end)
             elif (kind == DIGITS) | (kind == PADDED):

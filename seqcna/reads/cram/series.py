@@ -127,10 +127,17 @@ class Slice:
 _NOTHING = Encoding(_NULL)
 
 
+def block_table(body: np.ndarray, checksum_size: int, room: int = 256) -> tuple[np.ndarray, bool]:
+    """The rows of `find_blocks`, and whether the blocks fill the container."""
+    table = np.empty((room, columns.DATA + 1), np.int64)
+    found, end = columns.find_blocks(body, checksum_size, table)
+    return block_table(body, checksum_size, 8 * room) if found == room else (table[:found], end == body.size)
+
+
 def read_slices(body: memoryview, has_checksums: bool) -> list[Slice]:
     """The slices of a container. Every block's checksum is verified here, whether it is used or not."""
     checksum_size = 4 * has_checksums
-    table, is_whole = columns.find_blocks(np.frombuffer(body, np.uint8), checksum_size)
+    table, is_whole = block_table(np.frombuffer(body, np.uint8), checksum_size)
     start, blocks = 0, []
     for method, content_type, identifier, compressed_size, size, at in table.tolist():
         end = at + compressed_size

@@ -88,7 +88,7 @@ def _names(part: Slice, cram_flags: np.ndarray, leaders: np.ndarray) -> Arrays:
         return part.arrays(b"RN", part.records)
     is_detached = cram_flags & IS_DETACHED != 0
     stored = part.arrays(b"RN", int(np.count_nonzero(is_detached)))
-    numbers = (leaders.astype(np.uint64) + np.uint64(part.first_record)).view(np.uint8)
+    numbers = (leaders.astype(np.uint64) + np.uint64(abs(part.first_record))).view(np.uint8)
     starts, sizes = np.arange(0, numbers.size, 8, dtype=np.int32), np.full(part.records, 8, np.int32)
     starts[is_detached], sizes[is_detached] = stored.starts + numbers.size, stored.sizes
     return Arrays(np.concatenate((numbers, stored.data)), starts, sizes)
