@@ -159,6 +159,13 @@ def test_kernels_work_where_no_folder_can_hold_them(folders):
     assert [is_loaded(), is_loaded()] == [False, False]
 
 
+def test_warming_reports_a_kernel_that_it_could_not_keep(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv(kernel_places.WARMING, str(tmp_path / "file" / "kernels"))
+    with pytest.raises(NotADirectoryError):
+        is_loaded()
+
+
 def test_code_for_another_processor_is_never_loaded(folders, monkeypatch):
     def loads_on(name, features):
         monkeypatch.setattr(JITCPUCodegen, "magic_tuple", lambda self: ("triple", name, features))

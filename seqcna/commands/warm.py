@@ -4,8 +4,6 @@ from typing import Annotated
 
 from typer import Option
 
-from seqcna.commands import options
-
 
 def warm(
     cpu: Annotated[
@@ -16,7 +14,6 @@ def warm(
             "Default: x86-64-v3 if this one has it, else generic.",
         ),
     ] = None,
-    threads: options.Threads = None,
 ) -> None:
     """Compile every kernel now, for a container image or a shared install.
 
@@ -27,4 +24,4 @@ def warm(
     """
     from seqcna.demo.warming import warm_kernels
 
-    warm_kernels(cpu, threads)
+    warm_kernels(cpu)

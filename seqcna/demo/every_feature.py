@@ -23,66 +23,69 @@ from seqcna.pipeline.segmenting import segment_table
 from seqcna.simulate.snps import tab_separated
 from seqcna.stats.cbs.segmentation import CbsParameters
 
-# Between them they hold every codec that htslib writes, and the three ways to store bases.
+# Between them they hold htslib's codecs, its three ways to store bases, and slices of several contigs.
 CRAM_OPTIONS = (
     "version=3.0",
     "version=3.0,embed_ref=1,use_bzip2=1",
     "version=3.1",
+    "version=3.1,multi_seq_per_slice=1",
     "version=3.1,archive,no_ref=1",
 )
+THREADS = 1  # numba compiles one kernel at a time
+CRAM_REGIONS = ("chr1:1-200000", "chr2:1-100000")
 STORED_PANEL, READS_VCF, SMALL_REGION = "stored.panel", "reads.vcf", "chr1:100001-200000"
 
 
-def use_every_feature(folder: Path, threads: int) -> None:
-    run_demo(folder, threads)
+def use_every_feature(folder: Path) -> None:
+    run_demo(folder, THREADS)
     inputs = folder / "inputs"
     for step in (_alignments, _genomes, _targets, _panels, _arrays, _variants, _tools):
-        step(inputs, threads)
+        step(inputs)
 
 
-def _alignments(inputs: Path, threads: int) -> None:
+def _alignments(inputs: Path) -> None:
     bam, fasta, sites = bam_path(inputs, CASE), inputs / FASTA, inputs / families.SITES
     files = [bam]
     for number, options in enumerate(CRAM_OPTIONS):
         files.append(cram := inputs / f"case{number}.cram")
-        words = "-O", f"cram,{options}", "-T", fasta, "--write-index", "-o", cram, bam, "chr1:1-300000"
+        words = "-O", f"cram,{options}", "-T", fasta, "--write-index", "-o", cram, bam, *CRAM_REGIONS
         pysam.view(*map(str, words), catch_stdout=False)
     for file in files:
         for snps in (None, sites):
             for targets in (None, inputs / exomes.FOLDER / exomes.TARGETS):
-                count_into([file], inputs / "counted", None, threads, snps, fasta, targets)
+                count_into([file], inputs / "counted", None, THREADS, snps, fasta, targets)
 
 
-def _genomes(inputs: Path, threads: int) -> None:
+def _genomes(inputs: Path) -> None:
     fasta, track, counts = inputs / FASTA, inputs / MAPPABILITY, inputs / "counts"
     bams = [bam_path(inputs, sample) for sample in (CASE, *NORMALS)]
-    count_into(bams, counts, None, threads)
+    count_into(bams, counts, None, THREADS)
     case, *normals = (counts / bam.with_suffix(".counts").name for bam in bams)
     stored, sites = inputs / "normals.pool", inputs.parent / "results" / "calls.tsv"
-    pool(normals, stored, reference=fasta, mask=track, threads=threads)
-    call([case], pool=stored, reference=fasta, mask=track, threads=threads)
-    call([case], threads=threads)
-    call([case, *normals], cohort=True, threads=threads)
-    call([case], normals, mask=track, method="published", threads=threads)
-    call(bams[:1], bams[1:], reference=fasta, mask=track, regions=[SMALL_REGION], threads=threads)
-    genotype(bams[:1], bams[1:], sites=[sites], reference=fasta, mask=track, threads=threads)
+    pool(normals, stored, reference=fasta, mask=track, threads=THREADS)
+    call([case], pool=stored, reference=fasta, mask=track, threads=THREADS)
+    call([case], threads=THREADS)
+    call([case, *normals], cohort=True, threads=THREADS)
+    call([case], normals, mask=track, method="published", threads=THREADS)
+    call(bams[:1], bams[1:], reference=fasta, mask=track, regions=[SMALL_REGION], threads=THREADS)
+    genotype(bams[:1], bams[1:], sites=[sites], reference=fasta, mask=track, threads=THREADS)
 
 
-def _targets(inputs: Path, threads: int) -> None:
+def _targets(inputs: Path) -> None:
     folder = inputs / exomes.FOLDER
     case, *normals = (folder / f"{sample.name}.counts" for sample in exomes.batch())
-    pool(normals, folder / "normals.pool", reference=inputs / FASTA, threads=threads)
-    call([case], pool=folder / "normals.pool", reference=inputs / FASTA, threads=threads)
+    pool(normals, folder / "normals.pool", reference=inputs / FASTA, threads=THREADS)
+    call([case], pool=folder / "normals.pool", reference=inputs / FASTA, threads=THREADS)
 
 
-def _panels(inputs: Path, threads: int) -> None:
+def _panels(inputs: Path) -> None:
     text, binary = inputs / families.PANEL, inputs / "panel.bcf"
     pysam.bcftools.view("-Ob", "-o", str(binary), str(text), catch_stdout=False)
     for phased in (text, binary):
-        panel(phased, markers=inputs / families.MARKERS, out=inputs / STORED_PANEL, threads=threads)
+        panel(phased, markers=inputs / families.MARKERS, out=inputs / STORED_PANEL, threads=THREADS)
 
 
-def _arrays(inputs: Path, threads: int) -> None:
+def _arrays(inputs: Path) -> None:
     report, markers, pedigree = (
         inputs / name for name in (families.REPORT, families.MARKERS, families.PEDIGREE)
     )
@@ -95,20 +98,20 @@ def _arrays(inputs: Path, threads: int) -> None:
             detectors=[name for name in registry.names_for(registry.ARRAYS) if name != "whole-y"],
             samples=list(families.ARRAY_TRIO),
             method=method,
-            threads=threads,
+            threads=THREADS,
         )
-    array(report, samples=["array_child"], tumour=True, threads=threads)
+    array(report, samples=["array_child"], tumour=True, threads=THREADS)
 
 
-def _variants(inputs: Path, threads: int) -> None:
+def _variants(inputs: Path) -> None:
     trio, single = inputs / READS_VCF, inputs / "single.bcf"
     _write_reads_vcf(trio, inputs / families.PANEL)
     pysam.bcftools.view("-Ob", "-s", "child", "-o", str(single), str(trio), catch_stdout=False)
-    call([trio], pedigree=inputs / families.PEDIGREE, threads=threads)
-    call([trio], tumour=True, threads=threads)
-    call([single], panel=inputs / families.PANEL, regions=["chr1"], threads=threads)
+    call([trio], pedigree=inputs / families.PEDIGREE, threads=THREADS)
+    call([trio], tumour=True, threads=THREADS)
+    call([single], panel=inputs / families.PANEL, regions=["chr1"], threads=THREADS)
     pair = inputs / tumour.FOLDER
-    call([bam_path(pair, tumour.TUMOUR.sample)], snps=pair / families.SITES, tumour=True, threads=threads)
+    call([bam_path(pair, tumour.TUMOUR.sample)], snps=pair / families.SITES, tumour=True, threads=THREADS)
 
 
 def _write_reads_vcf(path: Path, phased: Path) -> None:
@@ -129,9 +132,9 @@ def _write_reads_vcf(path: Path, phased: Path) -> None:
     path.write_text(tab_separated(rows), encoding="utf-8")
 
 
-def _tools(inputs: Path, threads: int) -> None:
+def _tools(inputs: Path) -> None:
     for length in (24, 100):
-        write_mappability(inputs / FASTA, length, inputs / f"k{length}.bw", threads)
+        write_mappability(inputs / FASTA, length, inputs / f"k{length}.bw", THREADS)
     # Faint steps, in short and long contigs, so that every test of a split is needed.
     random = np.random.default_rng(0)
     rows: list[tuple[object, ...]] = [("chrom", "start", "end", "log2")]
@@ -139,8 +142,8 @@ def _tools(inputs: Path, threads: int) -> None:
         log2 = np.repeat(random.normal(0, 0.6, bins // 25), 25) + random.normal(0, 1, bins)
         rows += [(chrom, 10 * row, 10 * row + 10, f"{value:.3f}") for row, value in enumerate(log2)]
     (inputs / "log2.tsv").write_text(tab_separated(rows), encoding="utf-8")
-    segment_table(inputs / "log2.tsv", inputs / "segments.tsv", CbsParameters(), threads)
+    segment_table(inputs / "log2.tsv", inputs / "segments.tsv", CbsParameters(), THREADS)
 
 
 if __name__ == "__main__":
-    use_every_feature(Path(sys.argv[1]), int(sys.argv[2]))
+    use_every_feature(Path(sys.argv[1]))

@@ -10,23 +10,21 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from seqcna.model import UsageError
 from seqcna.support.kernel_places import GENERIC, WARMING, cache_folders, portable_levels
-from seqcna.support.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
 USUAL_LEVEL = "x86-64-v3"  # Intel since 2013, AMD since 2015
 
 
-def warm_kernels(cpu: str | None = None, threads: int | None = None) -> None:
+def warm_kernels(cpu: str | None = None) -> None:
     """Use every feature once, in a process of its own, since numba fixes its processor as it starts."""
-    level, folder, threads = _level(cpu), _writable_folder(), thread_count(threads)
-    logger.info("compiling the kernels for %s into %s, which takes a few minutes", level, folder)
+    level, folder = _level(cpu), _writable_folder()
+    logger.info("compiling the kernels for %s into %s, which takes a minute or two", level, folder)
     settings = {WARMING: str(folder), "NUMBA_CPU_NAME": level, "NUMBA_CPU_FEATURES": ""}
     with TemporaryDirectory(prefix="seqcna-warm-") as scratch:
-        command = [sys.executable, "-P", "-m", "seqcna.demo.every_feature", scratch, str(threads)]
+        command = [sys.executable, "-P", "-m", "seqcna.demo.every_feature", scratch]
         done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
     if done.returncode:
-        logger.debug("%s", done.stderr)
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise OSError(f"the kernels in {folder} are incomplete: {cause}")
     logger.info("the kernels are ready")
