@@ -1,14 +1,18 @@
 """A reference FASTA: its GC content per bin, and single bases."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from xopen import xopen
 
 from seqcna.formats.htslib import local_name
-from seqcna.formats.text import local_file
+from seqcna.formats.text import MAX_LINE_LENGTH, explained, local_file
 from seqcna.model import Genome, InputError
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.excerpt import Excerpt, Scattered
@@ -19,35 +23,60 @@ from seqcna.support.kernels import kernel
 logger = logging.getLogger(__name__)
 
 END_BASES = 1000
+READ_SIZE, SPACE = 1 << 18, ord(" ")
 _CODES = np.full(256, 4, np.uint8)
 _CODES[list(b"ACGTacgt")] = [0, 1, 2, 3] * 2
 
 
 def read_sequences(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
     """Each contig's name and bases: 0 to 3 for A, C, G and T, and 4 for any other. Needs no index."""
-    import pysam
+    for name, pieces in _contigs(path):
+        yield name, np.concatenate(list(pieces))
 
-    seen: set[str] = set()
-    try:
-        with pysam.FastxFile(local_name(local_file(path)), persist=False) as fasta:
-            for entry in fasta:
-                name = str(entry.name)
-                letters = str(entry.sequence).encode().translate(_CODES.tobytes(), delete=b" \t\r")
-                if not name:  # as in UTF-16, where a zero byte follows the >
-                    raise InputError(f"{path} has a contig without a name; give a FASTA saved as plain text")
-                if name in seen:
-                    raise InputError(f"{path} holds the contig {name} twice; keep one")
-                seen.add(name)
-                if len(seen) > MAX_CONTIGS:
-                    raise InputError(f"{path} has more than the limit of {MAX_CONTIGS:,} contigs")
-                if letters:
-                    yield name, np.frombuffer(letters, np.uint8)
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is not FASTA, or is cut short; copy it again") from error
+
+def _contigs(path: StrPath) -> Iterator[tuple[str, Iterator[np.ndarray]]]:
+    """Those that have bases, in pieces. A whole chromosome at once costs more in page faults than in work."""
+    for name, pieces in groupby(_pieces(local_file(path)), itemgetter(0)):
+        yield name, map(itemgetter(1), pieces)
+
+
+def _pieces(file: Path) -> Iterator[tuple[str, np.ndarray]]:
+    seen, name = set[str](), ""
+    with explained(file), xopen(file.absolute(), "rb", threads=0) as stream:
+        while block := stream.read(READ_SIZE):
+            block, start = block + stream.readline(MAX_LINE_LENGTH), 0  # so that no title is cut
+            while start < len(block):
+                title = end if (end := block.find(b">", start)) >= 0 else len(block)
+                if name and (bases := _coded(np.frombuffer(block, np.uint8)[start:title])).size:
+                    yield name, bases
+                start = block.find(b"\n", title) + 1 or len(block)
+                if title < len(block):
+                    name = _new_name(file, block[title + 1 : start], seen)
     if not seen:
-        raise InputError(f"{path} holds no sequence; give a FASTA file")
+        raise InputError(f"{file} holds no sequence; give a FASTA file")
+
+
+def _new_name(file: Path, title: bytes, seen: set[str]) -> str:
+    if not (name := re.split(rb"[\s\0]", title, maxsplit=1)[0].decode(errors="replace")):
+        raise InputError(
+            f"{file} has a contig without a name; give a FASTA saved as plain text"
+        )  # as in UTF-16
+    if name in seen:
+        raise InputError(f"{file} holds the contig {name} twice; keep one")
+    seen.add(name)
+    if len(seen) > MAX_CONTIGS:
+        raise InputError(f"{file} has more than the limit of {MAX_CONTIGS:,} contigs")
+    return name
+
+
+@kernel
+def _coded(letters: np.ndarray) -> np.ndarray:
+    """Without spaces and line ends."""
+    bases, found = np.empty(letters.size, np.uint8), np.uint64(0)
+    for letter in letters:
+        bases[found] = _CODES[letter]
+        found += np.uint64(letter > SPACE)
+    return bases[:found]
 
 
 def read_gc(
@@ -57,9 +86,16 @@ def read_gc(
     if excerpt and Path(f"{path}.fai").is_file():
         with suppress(OSError, ValueError):  # plain gzip, or the index of another file
             return _read_gc_in_parts(local_file(path), bin_size, excerpt)
-    lengths, percentages = {}, {}
-    for name, bases in read_sequences(path):
-        lengths[name], percentages[name] = bases.size, gc_percent(bases, bin_size)
+    lengths, percentages = dict[str, int](), {}
+    for name, pieces in _contigs(path):
+        parts, rest, lengths[name] = [], np.zeros(0, np.uint8), 0
+        for bases in pieces:
+            lengths[name] += bases.size
+            whole, rest = np.split(
+                joined := np.concatenate([rest, bases]), [joined.size // bin_size * bin_size]
+            )
+            parts.append(gc_percent(whole, bin_size))
+        percentages[name] = np.concatenate([*parts, gc_percent(rest, bin_size)])
     return Genome(lengths), percentages
 
 
@@ -76,7 +112,7 @@ def _read_gc_in_parts(path: Path, bin_size: int, excerpt: Excerpt) -> tuple[Geno
                 raise ValueError("the index does not fit")
             spans = excerpt.spans(name).tolist()
             letters = "".join(fasta.fetch(name, *span).ljust(span[1] - span[0], "N") for span in spans)
-            bases = np.frombuffer(letters.encode().translate(_CODES.tobytes()), np.uint8)
+            bases = _coded(np.frombuffer(letters.encode(), np.uint8))
             packed[name] = gc_percent(bases, bin_size)
     return genome, Scattered(packed, excerpt, bin_size)
 

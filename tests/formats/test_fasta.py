@@ -4,7 +4,7 @@ import numpy as np
 import pysam
 import pytest
 
-from seqcna.formats.fasta import base_lookup, read_gc
+from seqcna.formats.fasta import base_lookup, gc_percent, read_gc, read_sequences
 from seqcna.model import InputError
 from seqcna.model.counts import UNKNOWN_GC
 
@@ -79,3 +79,25 @@ def test_single_bases_need_an_index_that_works(tmp_path):
     saved(tmp_path, SAVED["gzip"])
     with base_lookup(path) as base_at:
         assert base_at is None
+
+
+@pytest.mark.parametrize("read_size", [1, 7, 1000])
+@pytest.mark.parametrize("width", [3, 60, 10_000])
+def test_pieces_of_any_size_give_the_bases_and_gc_of_the_whole(tmp_path, monkeypatch, read_size, width):
+    monkeypatch.setattr("seqcna.formats.fasta.READ_SIZE", read_size)
+    rng = np.random.default_rng(width)
+    contigs = {
+        name: "".join(rng.choice(list("ACGTacgt" * 9 + "N"), size))
+        for name, size in (("a", 950), ("b", 1), ("c", 300))
+    }
+    lines = [
+        "\r\n".join([f">{name} A>G", *(text[at : at + width] for at in range(0, len(text), width))])
+        for name, text in contigs.items()
+    ]
+    (path := tmp_path / "ref.fa").write_text("\r\n".join([*lines[:2], ">empty", lines[2]]))
+    codes = {name: ["ACGTN".index(letter) for letter in text.upper()] for name, text in contigs.items()}
+    assert {name: bases.tolist() for name, bases in read_sequences(path)} == codes
+    genome, percent = read_gc(path, 100)
+    assert genome.lengths == {name: len(text) for name, text in contigs.items()}
+    for name, own in codes.items():
+        assert percent[name].tolist() == gc_percent(np.array(own, np.uint8), 100).tolist()
