@@ -12,12 +12,13 @@ import pytest
 
 from seqcna.model import InputError
 from seqcna.reads import records
-from seqcna.reads.cram import codecs, columns, htslib, read_header, read_records
+from seqcna.reads.cram import codecs, columns, htslib, rans, read_header, read_records
 from seqcna.reads.cram.containers import CramFile
 from seqcna.reads.cram.fields import UndecodableError
 from seqcna.reads.cram.reference import decoding_reference
 from seqcna.reads.cram.series import block_table, read_slices
 from seqcna.reads.cram.slices import decode_slice
+from seqcna.reads.cram.warming import use_rare_kernels
 from tests.reads.alignments import count, occupied, read, write
 from tests.reads.test_pileup import fast, make_sites
 
@@ -282,3 +283,22 @@ def test_stripes_and_packed_bits_follow_the_specification():
     stored, packed = b"\x30abc", b"\xb0\x02xy\x01\x02"  # no size, and not compressed
     striped = bytes([8, 5, 2, len(stored), len(packed)]) + stored + packed
     assert codecs.decompress(5, memoryview(striped), 5).tobytes() == b"axbyc"
+
+
+def test_arrays_may_follow_their_sizes_in_one_block():
+    block = np.frombuffer(bytearray(b"\x02ab\x00\x80\x81" + b"c" * 129), np.uint8)
+    starts, sizes = np.empty((2, 3), np.int32)
+    assert columns.split_after_sizes(block, starts, sizes)
+    assert (starts.tolist(), sizes.tolist()) == ([1, 4, 6], [2, 0, 129])
+    assert not columns.split_after_sizes(block[:-1], starts, sizes)
+
+
+def test_warming_compiles_the_rare_kernels(monkeypatch):
+    used = []
+    for module, name in ((rans, "decode_32"), (columns, "split_bits"), (columns, "split_after_sizes")):
+        kernel = getattr(module, name)
+        monkeypatch.setattr(
+            module, name, lambda *given, kernel=kernel: used.append(kernel(*given)) or used[-1]
+        )
+    use_rare_kernels()
+    assert used == [True] * 3

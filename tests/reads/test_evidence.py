@@ -118,3 +118,10 @@ def test_ambiguous_fragments_are_those_that_only_quality_excludes(tmp_path, seed
 
 def test_ambiguous_counts_saturate(tmp_path):
     assert count(write(tmp_path / "a.bam", [read(0, quality=0)] * 300)).ambiguous["chr1"][0] == 255
+
+
+def test_fragments_are_told_apart_by_their_places_and_not_by_their_names(tmp_path):
+    places = [(5000, 9000), (5000, 9001), (5001, 9000), (5000, 9000)]  # the last is an unmarked duplicate
+    reads = [mate for forward, reverse in places for mate in pair("same", forward, reverse)]
+    counts = count(write(tmp_path / "a.bam", [*background(), *reads]))
+    assert found(counts) == [("chr1", 5050, 9000, 0), ("chr1", 5050, 9001, 0), ("chr1", 5051, 9000, 0)]
