@@ -26,7 +26,7 @@ from seqcna.reads.records import (
 from seqcna.support.kernels import kernel
 
 HAS_QUALITIES, IS_DETACHED, HAS_MATE_BELOW, HAS_NO_BASES = 1, 2, 4, 8  # CRAM's own flags
-# Rows of the table of mates.
+# Rows of the table of mates. A read's leader is the first of its pair.
 MATE_CONTIGS, MATE_POSITIONS, TEMPLATES, LEADERS = range(4)
 IN_READ = COVERS_READ | 1 << SOFT_CLIP
 # The CIGAR operation of each feature. Those of qualities alone have none, and a size of zero.
@@ -86,59 +86,60 @@ def make_cigars(
 
 
 @kernel
-def _join(
-    flags: np.ndarray, contigs: np.ndarray, positions: np.ndarray, mates: np.ndarray, read: int, mate: int
-) -> None:
-    mates[MATE_CONTIGS, read], mates[MATE_POSITIONS, read] = contigs[mate], positions[mate]
-    flags[read] |= IS_PAIRED | (MATE_REVERSE if flags[mate] & IS_REVERSE else 0)
-    flags[read] |= MATE_UNMAPPED if flags[mate] & IS_UNMAPPED else 0
+def _mate_flags(flag: int) -> int:
+    """What a read's flags say in those of its mate."""
+    return IS_PAIRED | (flag & IS_REVERSE != 0) * MATE_REVERSE | (flag & IS_UNMAPPED != 0) * MATE_UNMAPPED
 
 
 @kernel
 def link_mates(
     flags: np.ndarray,
     cram_flags: np.ndarray,
-    contigs: np.ndarray,
-    positions: np.ndarray,
-    spans: np.ndarray,
+    places: tuple[np.ndarray, np.ndarray, np.ndarray],
+    leaders: np.ndarray,
     distances: np.ndarray,
-    detached: np.ndarray,
     mates: np.ndarray,
 ) -> bool:
-    """Complete `flags` and fill `mates`; tell whether all templates in the slice are simple pairs.
+    """Complete `flags` and `mates` for the reads whose mates follow; tell whether all are simple pairs."""
+    contigs, positions, spans = places
+    for pair in range(leaders.size):
+        read, mate = Index(leaders[pair]), Index(leaders[pair] + 1 + distances[pair])
+        if not read < mate < Index(flags.size) or cram_flags[mate] & (IS_DETACHED | HAS_MATE_BELOW):
+            return False
+        flag, mate_flag, start, mate_start = flags[read], flags[mate], positions[read], positions[mate]
+        flags[read], flags[mate] = flag | _mate_flags(mate_flag), mate_flag | _mate_flags(flag)
+        mates[MATE_CONTIGS, read], mates[MATE_CONTIGS, mate] = contigs[mate], contigs[read]
+        mates[MATE_POSITIONS, read], mates[MATE_POSITIONS, mate], mates[LEADERS, mate] = (
+            mate_start,
+            start,
+            read,
+        )
+        if contigs[read] == contigs[mate] and not (flag | mate_flag) & IS_UNMAPPED:
+            end, mate_end = start + max(spans[read], 1), mate_start + max(spans[mate], 1)
+            template = max(end, mate_end) - min(start, mate_start)
+            # The length is positive for the read that starts first, or ends first, or is read 1.
+            is_left = start < mate_start
+            if start == mate_start:
+                is_left = end < mate_end if end != mate_end else flag & IS_FIRST != 0
+            template = template if is_left else -template
+            mates[TEMPLATES, read], mates[TEMPLATES, mate] = template, -template
+    return True
 
-    `detached` has the rows MF, NS, NP and TS. A read's leader is the first of its pair.
-    """
+
+@kernel
+def detached_mates(
+    flags: np.ndarray, reads: np.ndarray, stored: tuple[np.ndarray, ...], mates: np.ndarray
+) -> None:
+    """Fill `mates` for the `reads` that have the series MF, NS, NP and TS, and as absent for the others."""
+    mate_flags, contigs, positions, templates = stored
     for read in range(flags.size):
         mates[MATE_CONTIGS, read] = mates[MATE_POSITIONS, read] = -1
         mates[TEMPLATES, read], mates[LEADERS, read] = 0, read
-    stored = linked = 0
-    for read in range(flags.size):
-        if cram_flags[read] & IS_DETACHED:
-            flags[read] |= (MATE_REVERSE if detached[0, stored] & 1 else 0) | (
-                MATE_UNMAPPED if detached[0, stored] & 2 else 0
-            )
-            mates[MATE_CONTIGS, read] = detached[1, stored] if flags[read] & IS_PAIRED else -1
-            mates[MATE_POSITIONS, read], mates[TEMPLATES, read] = detached[2, stored] - 1, detached[3, stored]
-            stored += 1
-        elif cram_flags[read] & HAS_MATE_BELOW:
-            mate, linked = read + 1 + distances[linked], linked + 1
-            if not read < mate < flags.size or cram_flags[mate] & (IS_DETACHED | HAS_MATE_BELOW):
-                return False
-            _join(flags, contigs, positions, mates, read, mate)
-            _join(flags, contigs, positions, mates, mate, read)
-            mates[LEADERS, mate] = read
-            if contigs[read] == contigs[mate] and not (flags[read] | flags[mate]) & IS_UNMAPPED:
-                start, mate_start = positions[read], positions[mate]
-                end, mate_end = start + max(spans[read], 1), mate_start + max(spans[mate], 1)
-                template = max(end, mate_end) - min(start, mate_start)
-                # The length is positive for the read that starts first, or ends first, or is read 1.
-                is_left = start < mate_start
-                if start == mate_start:
-                    is_left = end < mate_end if end != mate_end else flags[read] & IS_FIRST != 0
-                mates[TEMPLATES, read] = template if is_left else -template
-                mates[TEMPLATES, mate] = -mates[TEMPLATES, read]
-    return True
+    for number in range(reads.size):
+        read = reads[number]
+        flags[read] |= (mate_flags[number] & 1) * MATE_REVERSE | (mate_flags[number] >> 1 & 1) * MATE_UNMAPPED
+        mates[MATE_CONTIGS, read] = contigs[number] if flags[read] & IS_PAIRED else -1
+        mates[MATE_POSITIONS, read], mates[TEMPLATES, read] = positions[number] - 1, templates[number]
 
 
 @kernel

@@ -54,7 +54,13 @@ def split_integers(data: np.ndarray, values: np.ndarray) -> bool:
             values[number], seen = data[number], seen | data[number]
         return seen < 0x80
     for number in range(values.size):
-        values[number], at = _integer(data, at)
+        if at + 1 < data.size and data[Index(at)] < 0xC0:
+            # Flags take one byte or two at random, so a branch between those would be mispredicted.
+            first, second = data[Index(at)] + ZERO, data[Index(at + 1)] + ZERO
+            is_long = first >> 7
+            values[number], at = (first & 0x7F) << 8 * is_long | second * is_long, at + 1 + is_long
+        else:
+            values[number], at = _integer(data, at)
     return at == data.size
 
 
@@ -93,3 +99,11 @@ def split_after_sizes(data: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -
             return False
         starts[number], sizes[number], at = at, size, at + size
     return at == data.size
+
+
+@kernel
+def add_up(steps: np.ndarray, total: int) -> None:
+    """In place, and several times as fast as numpy's `cumsum`."""
+    for number in range(steps.size):
+        total += steps[number]
+        steps[number] = total

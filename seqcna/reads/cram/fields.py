@@ -1,5 +1,11 @@
 """The numbers and strings in a CRAM's headers (CRAM specification, section 2)."""
 
+import re
+from functools import lru_cache
+
+_CUT = "a header ends early"
+_INTEGER = rb"[\0-\x7f]|[\x80-\xbf].|[\xc0-\xdf]..|[\xe0-\xef]...|[\xf0-\xff]...."
+
 
 class UndecodableError(Exception):
     """The kernels do not cover these bytes, or they make no sense. htslib then has the last word."""
@@ -18,16 +24,18 @@ class Fields:
 
     def take(self, size: int) -> bytes | memoryview:
         start, self.at = self.at, self.at + size
-        require(start <= self.at <= len(self.data), "a header ends early")
+        if not start <= self.at <= len(self.data):
+            raise UndecodableError(_CUT)
         return self.data[start : self.at]
 
     def rest(self) -> bytes | memoryview:
         return self.take(len(self.data) - self.at)
 
     def byte(self) -> int:
-        require(self.at < len(self.data), "a header ends early")
-        self.at += 1
-        return self.data[self.at - 1]
+        if (at := self.at) >= len(self.data):
+            raise UndecodableError(_CUT)
+        self.at = at + 1
+        return self.data[at]
 
     def fixed(self) -> int:
         return int.from_bytes(self.take(4), "little")
@@ -45,6 +53,11 @@ class Fields:
     def integers(self) -> list[int]:
         return [self.integer() for _ in range(self.integer())]
 
+    def skip_integers(self) -> None:
+        if not (found := _several_integers(self.integer()).match(self.data, self.at)):
+            raise UndecodableError(_CUT)
+        self.at = found.end()
+
     def sized(self) -> bytes:
         return bytes(self.take(self.integer()))
 
@@ -56,3 +69,9 @@ class Fields:
             if byte < 0x80:
                 break
         return value
+
+
+@lru_cache(256)
+def _several_integers(count: int) -> re.Pattern[bytes]:
+    require(count >= 0, "a negative count")
+    return re.compile(b"(?:%b){%d}" % (_INTEGER, count), re.DOTALL)

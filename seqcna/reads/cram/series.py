@@ -15,6 +15,7 @@ from seqcna.reads.cram.fields import Fields, UndecodableError, require
 _COMPRESSION_HEADER, _SLICE_HEADER, _EXTERNAL_BLOCK, _CORE_BLOCK = 1, 2, 4, 5  # content types
 _NULL, _EXTERNAL, _HUFFMAN, _SIZE_AND_BYTES, _BYTES_AND_STOP, _BETA = 0, 1, 3, 4, 5, 6  # encodings
 _CORE = -1  # in place of an external block's identifier
+_CRC_RESIDUE = 0x2144DF1C  # the CRC-32 of any bytes followed by their own
 MAX_VALUES = 1 << 26  # of a series in a slice; a constant takes no room, so its block sets no limit
 SPLIT_TAG = b"SAZ"
 
@@ -46,10 +47,7 @@ class Arrays(NamedTuple):
     sizes: np.ndarray
 
 
-class _Block(NamedTuple):
-    method: int
-    data: memoryview
-    size: int
+_Block = tuple[int, memoryview, int]  # the arguments of `decompress`
 
 
 class Slice:
@@ -59,11 +57,8 @@ class Slice:
         self.scheme = scheme
         self.blocks: dict[int, _Block] = {}
         self.contig, self.start, self.span, self.records = (header.integer() for _ in range(4))
-        self.first_record, _blocks, _ids = (
-            header.integer(has_long_counter),
-            header.integer(),
-            header.integers(),
-        )
+        self.first_record, _blocks = header.integer(has_long_counter), header.integer()
+        header.skip_integers()  # the blocks name themselves
         self.embedded_reference, self.digest = header.integer(), bytes(header.take(16))
 
     @property
@@ -141,9 +136,9 @@ def read_slices(body: memoryview, has_checksums: bool) -> list[Slice]:
     start, blocks = 0, []
     for method, content_type, identifier, compressed_size, size, at in table.tolist():
         end = at + compressed_size
-        if has_checksums and deflate.crc32(body[start:end]).to_bytes(4, "little") != body[end : end + 4]:
+        if has_checksums and deflate.crc32(body[start : end + checksum_size]) != _CRC_RESIDUE:
             raise DamageError("a block fails its checksum")
-        blocks.append((content_type, identifier, _Block(method, body[at:end], size)))
+        blocks.append((content_type, identifier, (method, body[at:end], size)))
         start = end + checksum_size
     if not is_whole:
         raise DamageError("a block does not fit in its container")

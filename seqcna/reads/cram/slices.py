@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqcna.reads.bam import Records
-from seqcna.reads.cram import alignments
+from seqcna.reads.cram import alignments, columns
 from seqcna.reads.cram.alignments import HAS_MATE_BELOW, IS_DETACHED, LEADERS, MATE_CONTIGS
 from seqcna.reads.cram.containers import SEVERAL_CONTIGS
 from seqcna.reads.cram.features import Features, read_features
@@ -44,8 +44,7 @@ def _places(part: Slice) -> tuple[np.ndarray, np.ndarray]:
     """Contigs, and 0-based positions."""
     positions = part.integers(b"AP", part.records)
     if part.scheme.has_position_steps:
-        positions[:1] += part.start
-        positions.cumsum(out=positions)
+        columns.add_up(positions, part.start)
     positions -= 1
     if part.contig == SEVERAL_CONTIGS:
         return part.integers(b"RI", part.records), positions
@@ -55,20 +54,20 @@ def _places(part: Slice) -> tuple[np.ndarray, np.ndarray]:
 def _cigars(flags: np.ndarray, lengths: np.ndarray, features: Features) -> tuple[np.ndarray, ...]:
     words = np.empty(flags.size + 2 * features.codes.size, np.uint32)
     edges, spans = np.empty(flags.size + 1, np.int64), np.empty(flags.size, np.int64)
-    columns = features.counts, features.codes, features.steps, features.sizes
-    require(alignments.make_cigars(flags, lengths, *columns, words, edges, spans), "a feature's place")
+    series = features.counts, features.codes, features.steps, features.sizes
+    require(alignments.make_cigars(flags, lengths, *series, words, edges, spans), "a feature's place")
     return words[: edges[-1]], edges, spans
 
 
 def _mates(
     part: Slice, flags: np.ndarray, cram_flags: np.ndarray, places: tuple[np.ndarray, np.ndarray, np.ndarray]
 ) -> np.ndarray:
-    kinds = cram_flags & (IS_DETACHED | HAS_MATE_BELOW)
-    distances = part.integers(b"NF", int(np.count_nonzero(kinds == HAS_MATE_BELOW)))
-    count = int(np.count_nonzero(kinds & IS_DETACHED))
-    detached = np.array([part.integers(key, count) for key in (b"MF", b"NS", b"NP", b"TS")])
-    mates = np.empty((LEADERS + 1, flags.size), np.int32)
-    require(alignments.link_mates(flags, cram_flags, *places, distances, detached, mates), "a chain of mates")
+    detached = (cram_flags & IS_DETACHED != 0).nonzero()[0]
+    leaders = (cram_flags & (IS_DETACHED | HAS_MATE_BELOW) == HAS_MATE_BELOW).nonzero()[0]
+    stored = tuple(part.integers(key, detached.size) for key in (b"MF", b"NS", b"NP", b"TS"))
+    mates, distances = np.empty((LEADERS + 1, flags.size), np.int32), part.integers(b"NF", leaders.size)
+    alignments.detached_mates(flags, detached, stored, mates)
+    require(alignments.link_mates(flags, cram_flags, places, leaders, distances, mates), "a chain of mates")
     return mates
 
 
@@ -78,7 +77,7 @@ def _splits(part: Slice) -> tuple[np.ndarray, Arrays]:
     if is_split.any():
         lines = part.integers(b"TL", part.records)
         require(lines.min(initial=0) >= 0 and lines.max(initial=0) < is_split.size, "an unknown line of tags")
-        reads = is_split.take(lines).nonzero()[0].copy()
+        reads = is_split.take(lines).nonzero()[0]
     return reads, part.arrays(SPLIT_TAG, reads.size)
 
 
