@@ -139,13 +139,16 @@ def _seek(file: IO[bytes], offset: int) -> int:
 
 
 def _few_blocks(file: IO[bytes]) -> Generator[np.ndarray, None, None]:
-    blocks = bgzf.inflate_singly(file)
-    while group := list(islice(blocks, BLOCKS)):
+    """The first comes alone, since it often answers the question."""
+    blocks, count = bgzf.inflate_singly(file), 1
+    while group := list(islice(blocks, count)):
         yield np.frombuffer(bytearray().join(group), np.uint8)
+        count = BLOCKS
 
 
 def _places(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    from seqcna.reads.records import CONTIG  # numba is slow to import
+    from seqcna.reads.records import CONTIG, POSITION  # numba is slow to import
 
-    contigs, positions = data[offsets[:, None] + np.arange(CONTIG, CONTIG + 8)].view("<i4").T.astype(np.int64)
-    return np.where(contigs < 0, NOWHERE, (contigs << CONTIG_SHIFT) + positions.clip(0))
+    numbers = np.ndarray(data.size - 3, "<i4", data, strides=1)  # one that starts at every byte
+    contigs, positions = numbers[offsets + CONTIG].astype(np.int64), numbers[offsets + POSITION]
+    return np.where(contigs < 0, NOWHERE, (contigs << CONTIG_SHIFT) + np.maximum(positions, 0))

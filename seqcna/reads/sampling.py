@@ -20,7 +20,7 @@ LEAST_RECORDS = 100_000  # in those windows; they give each common class of GC c
 # A median of so many stands two gaps or events. Over half of a human Y is gaps and satellites.
 CONTIG_WINDOWS, Y_WINDOWS = 6, 12
 AUTOSOMES = 7  # a median of so many stands three aneuploidies; a stored pool is read by whole contigs
-OUTWEIGH = 2  # the windows over the longest part of the focus, which may be all one event of a normal
+OUTWEIGH = 1.5  # the windows over the longest part of the focus, which may be all one event of a normal
 MOST_READ = 1 / 3  # of the genome; beyond, little is saved and the whole file gives the better baseline
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly however many are taken
 NEARBY_STEPS = 5

@@ -71,6 +71,8 @@ def open_ends(findings: Sequence[Findings], territory: Territory) -> Iterator[Op
         quiet = found.depth.without([each.span for each in events])  # a level is a mean over those too
         events += [each for each in found.levels if _is_changed(*quiet.sums(*each.span))]
         spans = [(each.first.low, each.last.high) for each in events]
+        if not found.levels and _is_changed(*quiet.sums(0, len(bins))):  # too few bins to have any
+            spans.append((0, len(bins)))
         if not territory.shows_gaps:
             spans += runs(found.depth.expected == 0).tolist()
         reached = [Region(part.chrom, bins.start_at(first), bins.end_at(last)) for first, last in spans]

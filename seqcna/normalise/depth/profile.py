@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.model import Bins, Counts, Depth, Evidence, InputError, Markers, Mask, Region, StatedSex, Track
-from seqcna.model.depth import log2_ratio
+from seqcna.model.depth import block_sums, log2_ratio
 from seqcna.model.results import Qc
 from seqcna.model.targets import SkippedTarget, Targets
 from seqcna.normalise.depth import focus, verdict
@@ -254,5 +254,8 @@ def _signals(baseline: Baseline) -> Iterator[Signal]:
 
 
 def _log2(depth: Depth) -> Piece:
-    coarse = depth.coarser(TRACK_BINS)
-    return depth.region, np.where(coarse.expected > 0, log2_ratio(coarse.observed, coarse.expected), np.nan)
+    before = depth.region.start // depth.bins.size % TRACK_BINS  # a part may start within a bin of the track
+    observed, expected = (
+        block_sums(np.pad(values, (before, 0)), TRACK_BINS) for values in (depth.observed, depth.expected)
+    )
+    return depth.region, np.where(expected > 0, log2_ratio(observed, expected), np.nan)
