@@ -11,7 +11,7 @@ from seqcna.model import Counts, InputError, Mask, ReadFilters, UsageError
 from seqcna.model.sites import Sites
 from seqcna.model.targets import Targets
 from seqcna.reads.on_targets import laid_out
-from seqcna.reads.sampling import REGION_FLANK, flanked, is_representative, plan
+from seqcna.reads.sampling import around, is_representative, plan
 from seqcna.reads.sources import Source, open_source, open_sources
 from seqcna.reads.stored import write_counts
 from seqcna.support.files import StrPath, file_stem
@@ -76,7 +76,7 @@ def _load(
     if regions:
         genome = source.genome
         wanted = Mask.from_intervals(map(genome.region, regions))
-        excerpt = plan(genome, wanted, flanked(wanted, genome, REGION_FLANK), source.indexed_records())
+        excerpt = plan(genome, wanted, around(wanted, genome), source.indexed_records())
         if excerpt and is_representative(counts := source.load(filters, threads, sites, None, excerpt)):
             return counts
         logger.info(

@@ -8,10 +8,8 @@ from seqcna.model import Genome, InputError, Mask, Region
 from seqcna.model.excerpt import STEP, Excerpt, regions_of
 from seqcna.normalise.depth.excerpt import FLANK_BASES
 from seqcna.normalise.depth.focus import OpenEnd
-from seqcna.reads.sampling import REGION_FLANK, flanked, plan
+from seqcna.reads.sampling import around, flanked, plan
 from seqcna.reads.sources import Source
-
-GROWTH = 2  # times its length, by which a part grows at an end that an event reaches
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Needs:
         if self.streams or is_foreign or not alignments or not (regions or self.only_sites):
             return None
         wanted, sites = Mask.from_intervals(regions), Mask.from_intervals(self.sites).named_as(genome)
-        focus = flanked(wanted, genome, REGION_FLANK) | flanked(sites, genome, FLANK_BASES)
+        focus = around(wanted, genome) | flanked(sites, genome, FLANK_BASES)
         records = min(source.indexed_records() for source in alignments)
         return plan(genome, wanted, focus | Mask.from_intervals(self.wider), records)
 
@@ -66,10 +64,10 @@ def _stored(sources: Sequence[Source], genome: Genome, regions: Sequence[Region]
 
 
 def beyond(ends: Iterable[OpenEnd], genome: Genome) -> list[Region]:
-    """What to read next at each end."""
+    """What to read next at each end: as much again as its part has."""
     more = []
     for (chrom, start, end), place in ends:
-        reach = -(-GROWTH * (end - start) // STEP) * STEP
+        reach = -(-(end - start) // STEP) * STEP
         first, last = (start - reach, start) if place == start else (end, end + reach)
         more.append(Region(chrom, max(first, 0), min(last, genome.lengths[chrom])))
     return more

@@ -12,15 +12,17 @@ from seqcna.model.excerpt import STEP, Excerpt, bases_in, regions_of
 from seqcna.reads.bam_index import TILE_SHIFT
 from seqcna.reads.bam_regions import Span
 
-REGION_FLANK = 50_000  # bases: both together hold the shortest level, and several spans of the waves' fit
+# Bases on each side. Waves are fitted, and told from noise, only along unbroken sequence: with 50 kb alone,
+# calls in the healthy genomes had half of their quality. Several regions share the first length.
+FLANK, LEAST_FLANK = 250_000, 50_000
 MATE_REACH = 1100  # bases; a fragment counts at its middle, up to a kilobase from the read that speaks for it
-WINDOW = 40_000  # bases: four blocks of a pool, and about one container of a CRAM at 30x
+WINDOW = 20_000  # bases: two blocks of a pool, and little more than an index can point to
 WINDOWS = 20  # on the autosomes. With waves of 3%, they give the level to 0.7%
-LEAST_RECORDS = 100_000  # in those windows; they give each common class of GC content to 2%
+LEAST_RECORDS = 50_000  # in those windows, so that counting adds little to that
 # A median of so many stands two gaps or events. Over half of a human Y is gaps and satellites.
 CONTIG_WINDOWS, Y_WINDOWS = 6, 12
 AUTOSOMES = 7  # a median of so many stands three aneuploidies; a stored pool is read by whole contigs
-OUTWEIGH = 1.5  # the windows over the longest part of the focus, which may be all one event of a normal
+SAMPLED_SHARE = 0.5  # of the focus' longest part: longer events are fainter, and need a surer level
 MOST_READ = 1 / 3  # of the genome; beyond, little is saved and the whole file gives the better baseline
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly however many are taken
 NEARBY_STEPS = 5
@@ -38,6 +40,12 @@ def flanked(wanted: Mask, genome: Genome, flank: int) -> Mask:
     )
 
 
+def around(regions: Mask, genome: Genome) -> Mask:
+    """The regions with the flanks that calling needs."""
+    count = len(list(regions_of(regions, genome)))
+    return flanked(regions, genome, max(FLANK // max(count, 1), LEAST_FLANK))
+
+
 def plan(genome: Genome, wanted: Mask, focus: Mask, records: int) -> Excerpt | None:
     """For files of at least so many `records`. None if they are better read whole.
 
@@ -46,7 +54,7 @@ def plan(genome: Genome, wanted: Mask, focus: Mask, records: int) -> Excerpt | N
     total = sum(genome.lengths[name] for name in genome.primary)
     parts = list(regions_of(focus, genome))
     longest = max((end - start for _, start, end in parts), default=0)
-    bases = max(LEAST_RECORDS * total / max(records, 1), OUTWEIGH * longest)
+    bases = max(LEAST_RECORDS * total / max(records, 1), SAMPLED_SHARE * longest)
     scale = 2 ** max(math.ceil(math.log2(max(bases, 1) / (WINDOWS * WINDOW))), 0)
     if not parts or scale * WINDOWS * WINDOW > MOST_READ * total:
         return None

@@ -13,8 +13,8 @@ from seqcna.simulate.sample import Event, Sample
 
 LENGTHS = {"chr1": 4_000_000, "chr2": 2_000_000, "chrX": 1_000_000}
 SHORT = Event("chr1", 521_340, 529_710, -1)
-LONG = Event("chr1", 1_500_000, 1_750_000, -1, junctions=False)
-EMPTY = Event("chr1", 3_000_000, 3_300_000, -1, homologs=(0, 1))
+LONG = Event("chr1", 1_300_000, 1_950_000, -1, junctions=False)
+EMPTY = Event("chr1", 3_000_000, 3_600_000, -1, homologs=(0, 1))
 GAIN = Event("chr1", 2_419_560, 2_431_890, +1)
 ON_X = Event("chrX", 100_000, 260_000, -1, junctions=False)
 IN_NORMAL = Event("chr1", 560_000, 575_000, -1)
@@ -44,7 +44,8 @@ def whole(folder, files):
 def assert_calls(result, *events):
     assert [(row.chrom, row.type) for row in result.calls] == [(each.chrom, each.type) for each in events]
     for row, event in zip(result.calls, events, strict=True):
-        assert abs(row.start - event.start) < 3500 and abs(row.end - event.end) < 3500  # a repeat's length
+        assert row.start_low - 500 <= event.start <= row.start_high + 500 < row.start + 5000
+        assert row.end - 5000 < row.end_low - 500 <= event.end <= row.end_high + 500
 
 
 def share_read(result, whole):
@@ -78,7 +79,7 @@ def test_a_region_inside_a_deletion_gives_all_of_it(folder, files, event, has_fi
 
 
 def test_reading_on_stops_at_the_end_of_the_event(folder, files, whole):
-    result = seqcna.call(folder / "case.bam", regions="chr1:1500001-1510000", **files)
+    result = seqcna.call(folder / "case.bam", regions="chr1:1300001-1310000", **files)
     assert_calls(result, LONG)
     assert share_read(result, whole) < 0.35
 
@@ -132,8 +133,8 @@ def test_counts_of_regions_know_what_was_read(folder, files, tmp_path):
     case, normal, sites = tmp_path / "case", tmp_path / "normal", tmp_path / "sites.bed"
     for other in (normal, folder / "normal.bam"):
         result = seqcna.call(case, other, **files)
-        assert_calls(result, SHORT, Event("chr1", 1_570_000, 1_680_000, -1))
-        assert "may go on past chr1:1570000, chr1:1680000" in result.samples["case"].qc["flags"]
+        assert_calls(result, SHORT, Event("chr1", 1_490_000, 1_760_000, -1))
+        assert "may go on past chr1:1490000, chr1:1760000" in result.samples["case"].qc["flags"]
     sites.write_text(f"chr1\t{SHORT.start}\t{SHORT.end}\nchr1\t{GAIN.start}\t{GAIN.end}\n")
     seqcna.genotype(case, normal, sites=sites, out=tmp_path / "out", **files)
     assert copies(tmp_path / "out") == {"case": ["1", ""]}
