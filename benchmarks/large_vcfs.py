@@ -3,7 +3,7 @@
     python -m benchmarks.large_vcfs FOLDER [panel] [calls] [stored]
 
 panel: 3,202 phased samples at 60,000 sites, most of them rare, with a marker at one site in 100.
-calls: a gVCF of 3 million lines, a VCF of 1 million variants, and a VCF of 200 samples.
+calls: a gVCF of 3 million lines, also as BCF, a VCF of 1 million variants, and a VCF of 200 samples.
 stored: `call --panel` on the second, with a stored panel of 6,404 haplotypes at 100,000 of its sites.
 
 FOLDER keeps the inputs, about 200 MB. Run `seqcna warm` first.
@@ -127,7 +127,7 @@ def time_calls(folder: Path) -> None:
     blocks = made(folder / "blocks.g.vcf.gz", 1, called_lines(150_000, 19, 1))
     joint = made(folder / "joint.vcf.gz", 200, called_lines(10_000, 0, 200))
     single, region = single_vcf(folder), ["--region", "chr2:1000001-6000000"]
-    for path, options in ((blocks, []), (single, []), (single, region), (joint, [])):
+    for path, options in ((blocks, []), (as_bcf(blocks), []), (single, []), (single, region), (joint, [])):
         ours = ["call", path, *options, "--no-report", "-o", folder / "out"]
         peer = ["bcftools", "query", "-f", r"%CHROM %POS[ %GT %AD]\n", path]
         show(" ".join(["call", path.name, *options]), ours, peer)

@@ -27,7 +27,7 @@ from seqcna.stats.cbs.segmentation import CbsParameters
 CRAM_OPTIONS = (
     "version=3.0",
     "version=3.0,embed_ref=1,use_bzip2=1",
-    "version=3.1",
+    "version=3.1,seqs_per_slice=100000,bases_per_slice=20000000",
     "version=3.1,multi_seq_per_slice=1",
     "version=3.1,archive,no_ref=1",
 )

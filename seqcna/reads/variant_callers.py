@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from seqcna.formats.vcf import SiteText, Vcf
+from seqcna.formats.vcf import Records, SiteText, Vcf
 from seqcna.model import InputError
 
 # The FORMAT fields that count reads, with their most values. A second ALT is a gVCF's symbolic allele.
@@ -29,6 +29,11 @@ _GVCF_ALTS = [f"{base},{symbolic}".encode() for base in "ACGTacgt" for symbolic 
 NO_SNV, _SOMATIC = "not a biallelic SNV", "somatic"  # reasons to drop a record
 
 
+def _are_substitutions(bases: np.ndarray) -> np.ndarray:
+    is_base = bases.view(np.uint8) > 0
+    return is_base[:, 0] & is_base[:, 1]
+
+
 class GermlineSieve:
     """Flags the sound, inherited, biallelic SNVs. `dropped` counts by reason.
 
@@ -40,9 +45,14 @@ class GermlineSieve:
         self.dropped: Counter[str] = Counter()
         self._is_somatic = any(map(_SOMATIC_CALLER.match, vcf.header))
 
+    def preselect(self, records: Records) -> np.ndarray:
+        """Drop what the bases alone rule out, such as reference blocks, before a BCF is turned into text."""
+        kept = _are_substitutions(records.bases)
+        self.dropped[NO_SNV] += kept.size - int(np.count_nonzero(kept))
+        return kept
+
     def __call__(self, sites: SiteText) -> np.ndarray:
-        is_base = sites.bases.view(np.uint8) > 0
-        kept: np.ndarray = is_base[:, 0] & is_base[:, 1] & (sites.widths("REF") == 1)
+        kept: np.ndarray = _are_substitutions(sites.bases) & (sites.widths("REF") == 1)
         rows = np.flatnonzero(kept & (sites.widths("ALT") > 1))
         kept[rows] = np.isin(sites.cells("ALT", rows), _GVCF_ALTS)
         self.dropped[NO_SNV] += kept.size - int(np.count_nonzero(kept))

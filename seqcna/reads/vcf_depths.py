@@ -37,7 +37,8 @@ def _read(vcf: Vcf, file: AlleleFile, spill: Path) -> AlleleDepths:
     homozygotes = np.zeros(2, np.int64)
 
     def blocks() -> Iterator[SiteBlock]:
-        for records in vcf.records(read_fields(vcf), sift=sieve):
+        preselect = sieve.preselect if vcf.binary else None
+        for records in vcf.records(read_fields(vcf), select=preselect, sift=sieve):
             if not 0 < records.positions.min() <= records.positions.max() <= MAX_CONTIG_LENGTH:
                 raise InputError(
                     f"{vcf.path} has an SNV whose POS is not 1 to {MAX_CONTIG_LENGTH:,}; mend it"
