@@ -51,7 +51,7 @@ def read_sequences(
     flags, cram_flags, lengths = reads
     has_qualities, is_unmapped = cram_flags & HAS_QUALITIES != 0, flags & IS_UNMAPPED != 0
     kept, by_code = np.where(cram_flags & HAS_NO_BASES, 0, lengths), features.by_code
-    require(kept.sum() <= MAX_VALUES, "too many bases")
+    require((total := int(kept.sum())) <= MAX_VALUES, "too many bases")
     # A read's whole array of qualities overrides those in its features.
     require(has_qualities.all() or not by_code[[BASE_AND_QUALITY, *QUALITIES_ALONE]].any(), "lossy qualities")
     singles = by_code[BASE_AND_QUALITY] + by_code[QUALITY]
@@ -59,7 +59,8 @@ def read_sequences(
     loose = int(kept[is_unmapped].sum() + by_code[INSERTED_BASE] + by_code[BASE_AND_QUALITY])
     pool, starts = _stored_bases(part, features, loose)
     window, places_in_window = _window(part, *places, ~is_unmapped, reference)
-    bases, qualities = np.zeros(kept.sum() + 1, np.uint8), np.empty(kept.sum(), np.uint8)
+    bases, qualities = np.empty(total + 1, np.uint8), np.empty(total, np.uint8)
+    bases[total] = 0  # fills the last byte of a read of odd length
     substituted = part.letters(b"BS", int(features.by_code[SUBSTITUTION]))
     _restore(
         (flags, cram_flags, lengths, places_in_window),
