@@ -117,7 +117,7 @@ def count(
         Path | None, Option("--snps", metavar="VCF", help="Also count alleles at these SNP sites.")
     ] = None,
     reference: Annotated[
-        Path | None, Option(metavar="FASTA", help="The reference, which a CRAM needs with --snps.")
+        Path | None, Option(metavar="FASTA", help="The reference, which most CRAMs need with --snps.")
     ] = None,
     min_mapping_quality: options.MappingQuality = None,
     threads: options.Threads = None,

@@ -20,6 +20,7 @@ from seqcna.pipeline.mappability import write_mappability
 from seqcna.pipeline.panel import panel
 from seqcna.pipeline.pooling import pool
 from seqcna.pipeline.segmenting import segment_table
+from seqcna.reads.cram.warming import use_rare_kernels
 from seqcna.simulate.snps import tab_separated
 from seqcna.stats.cbs.segmentation import CbsParameters
 
@@ -46,6 +47,7 @@ def use_every_feature(folder: Path) -> None:
 def _alignments(inputs: Path) -> None:
     bam, fasta, sites = bam_path(inputs, CASE), inputs / FASTA, inputs / families.SITES
     files = [bam]
+    use_rare_kernels()
     for number, options in enumerate(CRAM_OPTIONS):
         files.append(cram := inputs / f"case{number}.cram")
         words = "-O", f"cram,{options}", "-T", fasta, "--write-index", "-o", cram, bam, *CRAM_REGIONS

@@ -1,7 +1,4 @@
-"""Amplicons, known by their reads: these start at primers, where sheared fragments start anywhere.
-
-The kernel calls those of `records`, so clear numba's cache after changing them.
-"""
+"""Amplicons, known by their reads: these start at primers, where sheared fragments start anywhere."""
 
 from collections.abc import Iterable, Iterator
 

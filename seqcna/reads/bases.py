@@ -1,7 +1,4 @@
-"""Kernels that read the bases of BAM records at SNP sites.
-
-They call kernels of `records`, so clear numba's cache after changing those.
-"""
+"""Kernels that read the bases of BAM records at SNP sites."""
 
 import numpy as np
 

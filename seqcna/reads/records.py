@@ -1,7 +1,6 @@
 """Kernels over inflated BAM records (SAM specification, section 4.2).
 
 `find_records` checks each record's layout and gives its offset; other kernels then trust those offsets.
-Those for depth and junctions share this file because numba's cache does not notice changes in another.
 """
 
 import numpy as np

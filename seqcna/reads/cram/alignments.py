@@ -1,7 +1,6 @@
 """Kernels that turn a slice's columns into BAM records (CRAM specification, section 10).
 
 Callers see to it that each column has as many values as the flags and counts before it ask for.
-They use constants of `records`, so clear numba's cache after changing those.
 """
 
 import numpy as np

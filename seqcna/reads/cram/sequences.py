@@ -1,7 +1,4 @@
-"""The bases and qualities of a slice's reads, from their features and the reference.
-
-The kernel uses constants of `alignments`, so clear numba's cache after changing those.
-"""
+"""The bases and qualities of a slice's reads, from their features and the reference."""
 
 import hashlib
 from functools import lru_cache
