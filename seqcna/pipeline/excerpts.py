@@ -1,14 +1,17 @@
 """Whether a run reads its alignments in parts, and when it must read more."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 
-from seqcna.model import Genome, InputError, Mask, Region
+from seqcna.model import Genome, InputError, Mask, ReadFilters, Region
 from seqcna.model.excerpt import STEP, Excerpt, regions_of
+from seqcna.model.targets import Targets
 from seqcna.normalise.depth.excerpt import FLANK_BASES
 from seqcna.normalise.depth.focus import OpenEnd
-from seqcna.reads.sampling import around, flanked, plan
+from seqcna.reads.on_targets import MARGIN
+from seqcna.reads.sampling import around, flanked, is_unenriched, plan
 from seqcna.reads.sources import Source
 
 
@@ -61,6 +64,26 @@ def _stored(sources: Sequence[Source], genome: Genome, regions: Sequence[Region]
             )
     everything = Excerpt(genome, wanted, Mask.everything(), Mask.everything())
     return reduce(Excerpt.shared_with, (own for _, own in parts), everything)
+
+
+def around_targets(
+    sources: Sequence[Source], targets: Targets, genome: Genome, filters: ReadFilters, threads: int
+) -> Excerpt | None:
+    """The parts to read for a few targets, if every source is an indexed whole genome.
+
+    An exome or a panel is read whole, since the reads between its targets show large events.
+    """
+    wanted = Mask.from_intervals(
+        (chrom, start, end)
+        for chrom, spans in targets.spans.items()
+        for start, end in spans[targets.is_target[chrom]].tolist()
+    )
+    records = min(source.indexed_records() for source in sources)
+    excerpt = plan(genome, wanted, flanked(wanted, genome, MARGIN), records)
+    is_whole = (is_unenriched(source.load(filters, threads, excerpt=excerpt)) for source in sources)
+    with suppress(InputError):  # a damaged file fails alone, when it is counted
+        return excerpt if excerpt and all(is_whole) else None
+    return None
 
 
 def beyond(ends: Iterable[OpenEnd], genome: Genome) -> list[Region]:

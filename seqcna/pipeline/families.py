@@ -146,9 +146,11 @@ class Roll:
     def on(self, setup: Setup) -> "Roll":
         """With other parts to read. Only the counts of whole genomes still serve."""
         counts = {
-            name: own for name, own in self._counts.items() if isinstance(own, Counts) and not own.excerpt
+            name: own
+            for name, own in self._counts.items()
+            if isinstance(own, Counts) and not (own.excerpt or own.targets)
         }
-        return replace(self, setup=setup, _counts=dict(counts), _snps={})
+        return replace(self, setup=setup, _counts=dict(counts), _snps={}, _target_depths={})
 
     def _against_pool(self, groups: Sequence[Sequence[str]]) -> Iterator[Family]:
         pool, territory = self.pool, self.setup.territory

@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from seqcna.model.genome import StatedGenome
 from seqcna.model.sites import Sites
 from seqcna.normalise.depth.pool import GridPool, Pool
 from seqcna.normalise.depth.territory import Annotations, Territory, build_territory, is_large
-from seqcna.pipeline.excerpts import Needs
+from seqcna.pipeline.excerpts import Needs, around_targets
 from seqcna.pipeline.genome import described
 from seqcna.pipeline.masks import Masks, reference_genome
 from seqcna.reads.sampling import is_representative
@@ -156,7 +157,11 @@ def prepare(
     if is_targeted:
         from seqcna.pipeline.targets import open_layout
 
-        layout = open_layout(sources, pool, targets, genome, masks, wanted, gc)
+        parts_for = partial(around_targets, sources, genome=genome, filters=filters, threads=threads)
+        is_free = not (needs.everything or needs.streams)
+        layout = open_layout(
+            sources, pool, targets, genome, masks, wanted, gc, parts_for if is_free else None
+        )
         return Setup(layout, masks.kept, filters, has_filters, threads)
     known = Annotations(masks.track, masks.excluded, gc, mappable and genome.matched(mappable), track_file)
     territory = build_territory(genome, bin_size, wanted, known, excerpt)

@@ -1,18 +1,20 @@
 """Which targets a run has, and the territory that they make."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from seqcna.formats.targets import read_targets, targets_genome
 from seqcna.model import BIN_SIZE, Genome, InputError, Mask, Region, canonical
+from seqcna.model.excerpt import Excerpt
 from seqcna.model.targets import Targets
 from seqcna.normalise.depth.pool import Pool
 from seqcna.normalise.targets.layout import Layout, build_layout
 from seqcna.normalise.targets.pool import TargetPool
 from seqcna.pipeline.masks import Masks
 from seqcna.reads.on_targets import laid_out, mean_percent, require_countable
+from seqcna.reads.sampling import on_whole_genomes
 from seqcna.reads.sources import Source
 from seqcna.support.files import StrPath
 
@@ -37,9 +39,13 @@ def open_layout(
     masks: Masks,
     regions: Sequence[Region],
     gc: Mapping[str, np.ndarray] | None,
+    parts_for: Callable[[Targets], Excerpt | None] | None,
 ) -> Layout:
-    """Counts and pools keep their bins, of which `listed` targets may choose some. `gc` is on the grid."""
-    counted, kept = counted_targets(sources, pool), masks.kept
+    """Counts and pools keep their bins, of which `listed` targets may choose some. `gc` is on the grid.
+
+    `parts_for` says what to read of the files for new targets, if not all.
+    """
+    counted, kept, excerpt = counted_targets(sources, pool), masks.kept, None
     if pool and counted is None:
         raise InputError(
             "the pool was made without --targets; make it again from the normals, with --targets"
@@ -47,6 +53,8 @@ def open_layout(
     if counted is None:
         assert listed is not None
         targets = laid_out(read_targets(listed), genome, sources[0].label)
+        if parts_for and (excerpt := parts_for(targets)):
+            targets = on_whole_genomes(targets, excerpt)
     else:
         targets = _spelled_as(counted, genome)
         if listed is not None:
@@ -58,7 +66,8 @@ def open_layout(
         for chrom, spans in targets.spans.items()
         if canonical(chrom) in gc
     }
-    return build_layout(genome, targets, regions, kept, percent, masks.track is not None)
+    layout = build_layout(genome, targets, regions, kept, percent, masks.track is not None)
+    return replace(layout, excerpt=excerpt)
 
 
 def _spelled_as(targets: Targets, genome: Genome) -> Targets:

@@ -103,7 +103,7 @@ def counts_on(targets: Targets, grid: Counts, label: str) -> Counts:
             gc[name] = mean_percent(grid.gc[name], grid.bin_size, spans)
     if grid.library is not None:
         require_unsaturated(grid.library, _of_targets(targets, bins), label)
-    return replace(grid, genome=genome, bins=bins, ambiguous=ambiguous, gc=gc, targets=targets)
+    return replace(grid, genome=genome, bins=bins, ambiguous=ambiguous, gc=gc, targets=targets, excerpt=None)
 
 
 def _of_targets(targets: Targets, values: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from operator import attrgetter
 
 import numpy as np
 
 from seqcna.model import Counts, Genome, Mask, Region, canonical
 from seqcna.model.excerpt import STEP, Excerpt, bases_in, regions_of
+from seqcna.model.targets import Targets
 from seqcna.reads.bam_index import TILE_SHIFT
 from seqcna.reads.bam_regions import Span
 
@@ -26,6 +27,7 @@ SAMPLED_SHARE = 0.5  # of the focus' longest part: longer events are fainter, an
 MOST_READ = 1 / 3  # of the genome; beyond, little is saved and the whole file gives the better baseline
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly however many are taken
 NEARBY_STEPS = 5
+LEAST_ENRICHMENT = 3  # capture gives tens or more; a genome's gaps, X and Y in the windows give up to 2
 LEAST_FILLED = 0.5  # of the windows' steps; gaps leave a tenth of a human genome empty
 
 
@@ -61,6 +63,37 @@ def plan(genome: Genome, wanted: Mask, focus: Mask, records: int) -> Excerpt | N
     sampled = Mask.from_intervals(_sample(genome, {part.chrom for part in parts}, scale))
     excerpt = Excerpt(genome, wanted, focus, sampled)
     return excerpt if bases_in(regions_of(excerpt.read, genome)) <= MOST_READ * total else None
+
+
+def on_whole_genomes(targets: Targets, excerpt: Excerpt) -> Targets:
+    """With the excerpt's windows in place of the long bins between the targets."""
+    spans, is_target, names = {}, {}, {}
+    windows = excerpt.sampled & ~excerpt.focus
+    for chrom, own in targets.spans.items():
+        flags = targets.is_target[chrom]
+        rows = np.concatenate([own[flags], windows.intervals(chrom)])
+        if rows.size:
+            order, labels = np.argsort(rows[:, 0]), list(compress(targets.names[chrom], flags))
+            spans[chrom], is_target[chrom] = rows[order], order < len(labels)
+            names[chrom] = [labels[row] if row < len(labels) else "" for row in order.tolist()]
+    return Targets(spans, is_target, names, targets.label)
+
+
+def is_unenriched(counts: Counts) -> bool:
+    """Whether the wanted places of an excerpt are about as deep as its windows."""
+    if (excerpt := counts.excerpt) is None or not is_representative(counts):
+        return False
+    on, off = (_mean_depth(counts, mask) for mask in (excerpt.wanted, excerpt.sampled & ~excerpt.focus))
+    return on < LEAST_ENRICHMENT * off
+
+
+def _mean_depth(counts: Counts, mask: Mask) -> float:
+    fragments = bins = 0
+    for name, values in counts.bins.items():
+        ranges = (mask.intervals(name) + np.array([0, counts.bin_size - 1])) // counts.bin_size
+        fragments += sum(int(values[first:last].sum()) for first, last in ranges.tolist())
+        bins += int(np.diff(ranges).sum())
+    return fragments / max(bins, 1)
 
 
 def is_representative(counts: Counts) -> bool:

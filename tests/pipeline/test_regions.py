@@ -5,7 +5,9 @@ import pysam
 import pytest
 
 import seqcna
-from seqcna.model import InputError
+from seqcna.formats.fasta import read_gc
+from seqcna.model import Genome, InputError, Mask
+from seqcna.model.excerpt import Excerpt
 from seqcna.reads.stored import write_counts
 from seqcna.simulate.bam import write_bam
 from seqcna.simulate.reference import Reference
@@ -91,6 +93,18 @@ def test_a_stored_pool_serves_a_region(folder, files, whole, tmp_path):
     assert share_read(result, whole) < 0.3
 
 
+@pytest.mark.parametrize("header", ["", " a description, which makes the index stale"])
+def test_a_reference_gives_the_same_gc_in_parts(folder, tmp_path, header):
+    path, genome = tmp_path / "reference.fa", Genome(LENGTHS)
+    path.write_text((folder / "reference.fa").read_text().replace(">chr1", f">chr1{header}"))
+    (tmp_path / "reference.fa.fai").symlink_to(folder / "reference.fa.fai")
+    parts = Mask.from_intervals([("chr1", 10_000, 30_000), ("chr2", 1_990_000, 2_000_000)])
+    own, whole = read_gc(path, 100, Excerpt(genome, parts, parts, Mask()))[1], read_gc(path, 100)[1]
+    assert (own["chr1"][100:300] == whole["chr1"][100:300]).all()
+    assert (own["chr2"][-100:] == whole["chr2"][-100:]).all()
+    assert ("chrX" in own) == bool(header)
+
+
 def test_a_file_without_an_index_is_read_whole(folder, whole, tmp_path):
     (tmp_path / "case.bam").symlink_to(folder / "case.bam")
     result = seqcna.call(tmp_path / "case.bam", regions=REGION)
@@ -116,6 +130,22 @@ def test_sites_are_genotyped_through_the_index(folder, files, tmp_path, monkeypa
     seqcna.call(cases[0], cases[1], regions=REGION, sites=sites, out=tmp_path / "one", report=False, **files)
     assert copies(tmp_path / "both") == {"case": ["1", "2", "3"], "normal": ["2", "1", "2"]}
     assert copies(tmp_path / "one") == {"case": ["1", "2", "3"]}
+
+
+def test_a_panel_on_whole_genomes_is_read_through_the_index(folder, tmp_path, monkeypatch):
+    normals, reference = [folder / "normal.bam"], Reference.random(LENGTHS)
+    for name in ("second", "third"):
+        write_bam(tmp_path / f"{name}.bam", reference, Sample(name))
+        normals.append(tmp_path / f"{name}.bam")
+    genes = (505_000, 800_000, 1_500_000, 2_100_000, 2_600_000, 3_800_000)
+    exons = [(start + 3000 * exon, start) for start in genes for exon in range(12)]
+    (tmp_path / "panel.bed").write_text("".join(f"chr1\t{at}\t{at + 400}\tg{gene}\n" for at, gene in exons))
+    monkeypatch.setattr("seqcna.reads.bam.read_records", lambda *_: pytest.fail("read whole"))
+    result = seqcna.call(folder / "case.bam", normals, targets=tmp_path / "panel.bed")
+    found = [(row.start, row.end, row.copy_number) for row in result.calls if row.start < 2_000_000]
+    assert found[0] == (SHORT.start, SHORT.end, 1)
+    assert LONG.start <= found[1][0] <= 1_500_000 < 1_533_400 <= found[1][1] <= LONG.end
+    assert result.samples["case"].qc["sex"] == "female"
 
 
 def copies(folder):
