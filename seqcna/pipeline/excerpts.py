@@ -72,7 +72,10 @@ def around_targets(
     """The parts to read for a few targets, if every source is an indexed whole genome.
 
     An exome or a panel is read whole, since the reads between its targets show large events.
+    On X and Y they also tell the sex from a change in the targets.
     """
+    if any(flags.any() and genome.role(chrom) != "autosome" for chrom, flags in targets.is_target.items()):
+        return None
     wanted = Mask.from_intervals(
         (chrom, start, end)
         for chrom, spans in targets.spans.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from seqcna.normalise.targets.layout import Layout, build_layout
 from seqcna.normalise.targets.pool import TargetPool
 from seqcna.pipeline.masks import Masks
 from seqcna.reads.on_targets import laid_out, mean_percent, require_countable
-from seqcna.reads.sampling import on_whole_genomes
 from seqcna.reads.sources import Source
 from seqcna.support.files import StrPath
 
@@ -54,7 +54,7 @@ def open_layout(
         assert listed is not None
         targets = laid_out(read_targets(listed), genome, sources[0].label)
         if parts_for and (excerpt := parts_for(targets)):
-            targets = on_whole_genomes(targets, excerpt)
+            targets = _without_long_bins(targets)
     else:
         targets = _spelled_as(counted, genome)
         if listed is not None:
@@ -68,6 +68,16 @@ def open_layout(
     }
     layout = build_layout(genome, targets, regions, kept, percent, masks.track is not None)
     return replace(layout, excerpt=excerpt)
+
+
+def _without_long_bins(targets: Targets) -> Targets:
+    flags = {chrom: own for chrom, own in targets.is_target.items() if own.any()}
+    return Targets(
+        {chrom: targets.spans[chrom][own] for chrom, own in flags.items()},
+        {chrom: own[own] for chrom, own in flags.items()},
+        {chrom: list(compress(targets.names[chrom], own)) for chrom, own in flags.items()},
+        targets.label,
+    )
 
 
 def _spelled_as(targets: Targets, genome: Genome) -> Targets:

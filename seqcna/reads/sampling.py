@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import compress, groupby
+from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
 
 from seqcna.model import Counts, Genome, Mask, Region, canonical
 from seqcna.model.excerpt import STEP, Excerpt, bases_in, regions_of
-from seqcna.model.targets import Targets
 from seqcna.reads.bam_index import TILE_SHIFT
 from seqcna.reads.bam_regions import Span
 
@@ -63,20 +62,6 @@ def plan(genome: Genome, wanted: Mask, focus: Mask, records: int) -> Excerpt | N
     sampled = Mask.from_intervals(_sample(genome, {part.chrom for part in parts}, scale))
     excerpt = Excerpt(genome, wanted, focus, sampled)
     return excerpt if bases_in(regions_of(excerpt.read, genome)) <= MOST_READ * total else None
-
-
-def on_whole_genomes(targets: Targets, excerpt: Excerpt) -> Targets:
-    """With the excerpt's windows in place of the long bins between the targets."""
-    spans, is_target, names = {}, {}, {}
-    windows = excerpt.sampled & ~excerpt.focus
-    for chrom, own in targets.spans.items():
-        flags = targets.is_target[chrom]
-        rows = np.concatenate([own[flags], windows.intervals(chrom)])
-        if rows.size:
-            order, labels = np.argsort(rows[:, 0]), list(compress(targets.names[chrom], flags))
-            spans[chrom], is_target[chrom] = rows[order], order < len(labels)
-            names[chrom] = [labels[row] if row < len(labels) else "" for row in order.tolist()]
-    return Targets(spans, is_target, names, targets.label)
 
 
 def is_unenriched(counts: Counts) -> bool:

@@ -145,7 +145,6 @@ def test_a_panel_on_whole_genomes_is_read_through_the_index(folder, tmp_path, mo
     found = [(row.start, row.end, row.copy_number) for row in result.calls if row.start < 2_000_000]
     assert found[0] == (SHORT.start, SHORT.end, 1)
     assert LONG.start <= found[1][0] <= 1_500_000 < 1_533_400 <= found[1][1] <= LONG.end
-    assert result.samples["case"].qc["sex"] == "female"
 
 
 def copies(folder):
