@@ -40,7 +40,7 @@ def count(
 
     With `targets`, a BED or an interval list, the counts are on those and on long bins between them.
     With `regions`, an indexed file is read only around those, and in windows that give its baseline.
-    Alleles are counted at the sites of the VCF `snps`; a CRAM without its own bases then needs its `reference`.
+    Alleles are counted at the sites of the VCF `snps`; most CRAMs then need their `reference`.
     """
     regions = _checked(regions, targets)
     source = open_source(path, reference)
