@@ -53,7 +53,10 @@ class Needs:
 
 
 def _stored(sources: Sequence[Source], genome: Genome, regions: Sequence[Region]) -> Excerpt:
-    """What all stored counts of regions have read. Without `regions`, the first one's are meant."""
+    """What all stored counts of regions have read. Without `regions`, those of the first case are meant."""
+    if not regions and sources[0].excerpt is None:
+        for source in sources:
+            source.require_whole(f"a run on all of {sources[0].label}")
     parts = [(source.label, source.excerpt) for source in sources if source.excerpt]
     wanted = Mask.from_intervals(regions) if regions else parts[0][1].wanted.named_as(genome)
     for label, own in parts:

@@ -26,6 +26,14 @@ class Reader:
     needs: Needs
     prepare: Callable[..., Setup]
 
+    def __post_init__(self) -> None:
+        if self.roll.setup.territory.has_baseline:
+            return
+        reason = "most of the windows that give the baseline are masked or excluded"
+        if not self._can_read_more:
+            raise InputError(f"in the counts that were made with --region, {reason}; count again without it")
+        self._read_whole(reason)
+
     @property
     def _can_read_more(self) -> bool:
         is_stored = any(source.excerpt for source in self.roll.sources.values())

@@ -21,6 +21,7 @@ GAIN = Event("chr1", 2_419_560, 2_431_890, +1)
 ON_X = Event("chrX", 100_000, 260_000, -1, junctions=False)
 IN_NORMAL = Event("chr1", 560_000, 575_000, -1)
 REGION = "chr1:500001-600000"
+ONLY_NEARBY = Mask.from_intervals([("chr1", 0, 1_200_000)])
 
 
 @pytest.fixture(scope="module")
@@ -173,3 +174,19 @@ def test_counts_of_regions_know_what_was_read(folder, files, tmp_path):
         seqcna.pool(normal)
     with pytest.raises(InputError, match="a tumour's fit needs the whole genome"):
         seqcna.call(case, tumour=True)
+    with pytest.raises(InputError, match=r"all of .*case\.bam needs the whole genome"):
+        seqcna.call(folder / "case.bam", normal)
+    with pytest.raises(InputError, match="masked or excluded; count again"):
+        seqcna.call(case, regions=REGION, mask=ONLY_NEARBY)
+
+
+def test_a_long_deletion_that_the_only_normal_shares_is_called(folder, files, tmp_path):
+    write_bam(tmp_path / "carrier.bam", Reference.random(LENGTHS), Sample("carrier", (LONG,)))
+    region = "chr1:1620001-1630000"
+    assert_calls(seqcna.call(folder / "case.bam", tmp_path / "carrier.bam", regions=region, **files), LONG)
+
+
+def test_masked_windows_lead_to_the_whole_file(folder, whole):
+    result = seqcna.call(folder / "case.bam", regions=REGION, mask=ONLY_NEARBY)
+    assert_calls(result, SHORT)
+    assert share_read(result, whole) == 1

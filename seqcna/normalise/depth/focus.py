@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from seqcna.model import Bins, Depth, InputError, Region
 from seqcna.normalise.depth.baseline import Baseline, Expectation
-from seqcna.normalise.depth.territory import Territory, listed
+from seqcna.normalise.depth.polymorphisms import HALF_A_GAIN
+from seqcna.normalise.depth.pool import GridPool
+from seqcna.normalise.depth.territory import Stretch, Territory, listed
 from seqcna.stats.depth.search import MASKED_LOG_ODDS, Findings
 from seqcna.support.numeric import runs
 
@@ -85,11 +89,26 @@ def open_ends(findings: Sequence[Findings], territory: Territory) -> Iterator[Op
             yield OpenEnd(part, part.end)
 
 
+def open_in_normals(
+    stretches: Sequence[Stretch], territory: Territory, pool: GridPool | None
+) -> Iterator[OpenEnd]:
+    """The ends of parts that a change in the normals may fill. The pool would take that for bias."""
+    if pool is None or not pool.is_excerpt:
+        return
+    for stretch in stretches:
+        part, effect = stretch.region, pool.read("effect", stretch)
+        if effect is None or not territory.wants(part):
+            continue
+        if not 1 / HALF_A_GAIN < np.median(effect[stretch.mappable > 0]) < HALF_A_GAIN:
+            ends = {part.start, part.end} - {0, territory.genome.lengths[part.chrom]}
+            yield from (OpenEnd(part, place) for place in sorted(ends))
+
+
 def _is_changed(observed: float, expected: float) -> bool:
     return abs(observed - expected) > LEAST_CHANGE * expected
 
 
 def flags(ends: Sequence[OpenEnd]) -> list[str]:
     """Alignments are read further instead, so only stored counts keep this flag."""
-    places = [f"{part.chrom}:{place}" for part, place in ends]
+    places = [f"{part.chrom}:{place}" for part, place in dict.fromkeys(ends)]
     return [f"a change may go on past {listed(places)}, where the counts end"] * bool(ends)

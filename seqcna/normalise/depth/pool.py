@@ -106,6 +106,10 @@ class GridPool(Pool):
         """Each region is a whole contig."""
         return {region.chrom: index for index, region in enumerate(self.regions)}
 
+    @property
+    def is_excerpt(self) -> bool:
+        return "0/chosen" in self.arrays
+
     def has_any(self, stretches: Iterable[Stretch]) -> bool:
         return any(self.covers(stretch.region) for stretch in stretches)
 

@@ -181,7 +181,7 @@ def normalise_depth(
     unread = list(verdict.unread(counts, stretches, findings, baseline.fragment_length))
     callable_bases &= ~Mask.from_intervals(unread)
     flags += verdict.of_missing(counts, territory, pool, present, lost + unread)
-    open_ends = list(focus.open_ends(findings, territory))
+    open_ends = [*focus.open_ends(findings, territory), *focus.open_in_normals(stretches, territory, pool)]
     flags += focus.flags(open_ends)
     if territory.regions and not any(map(np.size, (callable_bases & territory.regions).edges.values())):
         raise InputError(f"{counts.sample} can be called nowhere in the regions; check them and the file")

@@ -11,7 +11,7 @@ import numpy as np
 from seqcna.model import Bins, Counts, Genome, InputError, Mask, Region, canonical
 from seqcna.model.contigs import is_chromosome
 from seqcna.model.counts import UNKNOWN_GC
-from seqcna.model.excerpt import Excerpt
+from seqcna.model.excerpt import Excerpt, bases_in, regions_of
 from seqcna.model.ploidy import Role
 from seqcna.model.targets import Targets
 from seqcna.support.numeric import coverage, runs
@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 LARGE_SCAFFOLD = 1_000_000  # bases
 LEAST_TARGETS, LONGEST_USUAL_TARGET = 5, 2000  # bases
+LEAST_UNMASKED = 0.5  # of the windows; gaps and repeats take a fifth of a human genome
 MOST_TARGETED = 0.25  # of a contig's bins; an exome's targets touch a twentieth, and a track keeps most
 
 
@@ -119,6 +120,17 @@ class Territory:
     def wants(self, region: Region, slack: int = 0) -> bool:
         """Whether more of its bases are wanted than its ends may be off by."""
         return bool(self.wanted.kept_bases(region.chrom, region[1:])[0] > slack)
+
+    @property
+    def has_baseline(self) -> bool:
+        """False if the masks leave too little of an excerpt's windows on the autosomes."""
+        if self.excerpt is None:
+            return True
+        windows = regions_of(self.excerpt.sampled, self.genome)
+        planned = bases_in(each for each in windows if self.genome.role(each.chrom) == "autosome")
+        autosomes = (each for each in self.stretches if each.role == "autosome")
+        left = sum(np.count_nonzero(each.representative(each.mappable)) for each in autosomes)
+        return bool(left * self.bin_size >= LEAST_UNMASKED * planned)
 
     @property
     def shows_gaps(self) -> bool:
