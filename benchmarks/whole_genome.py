@@ -8,6 +8,7 @@ gives the whole run's CPU beside mosdepth's. WGS is a folder made by make_wgs.py
 import argparse
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -15,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 
 import seqcna
+from benchmarks.counting import THREADS, compare, run_mosdepth
 from benchmarks.figures import Figure, row_figures
 from benchmarks.inputs import SCORER, Input, score
 from benchmarks.timing import SEQCNA, measure
@@ -106,10 +108,8 @@ def main() -> None:
     arguments = [word for normal in normals for word in ("--normal", normal)]
     arguments += ["--reference", folder / "ref.fa", "--mappability", folder / "mappability.bw"]
     with TemporaryDirectory() as scratch:
-        ours = measure([*SEQCNA, "call", case, *arguments, "-o", Path(scratch, "out"), "--threads", 2])
-        mosdepth = ["mosdepth", "-n", "-x", "-b", 100, "-Q", 20, "-t", 2, Path(scratch, "depth")]
-        theirs = sum(measure([*mosdepth, bam]).cpu for bam in bams)
-    print(f"whole run: {ours}; mosdepth {theirs:.1f} CPU s; ratio {ours.cpu / theirs:.2f}")
+        call = [*SEQCNA, "call", case, *arguments, "-o", Path(scratch, "out"), "--threads", THREADS]
+        compare({"seqcna": partial(measure, call), "mosdepth": partial(run_mosdepth, bams)}, repeats=3)
 
 
 if __name__ == "__main__":
