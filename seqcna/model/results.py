@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from seqcna.model.evidence import Evidence
+from seqcna.model.genes import Band, GeneTable
 from seqcna.model.genome import Genome
 from seqcna.model.markers import Markers
 from seqcna.model.mask import Mask
@@ -77,5 +78,7 @@ class SampleResult:
     detections: Mapping[str, Detection] = field(default_factory=dict, repr=False)  # each detector's own calls
     evidence: Evidence | None = field(default=None, repr=False)
     tumour: Tumour | None = field(default=None, repr=False)
+    genes: GeneTable | None = field(default=None, repr=False)
+    bands: Mapping[str, Sequence[Band]] = field(default_factory=dict, repr=False)  # by contig
     platform: Platform = "reads"
     warnings: tuple[str, ...] = ()  # for the reader of the report

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from math import ceil, floor, isfinite, isnan, nan
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from seqcna.model.genome import Region
 
@@ -17,6 +17,15 @@ MOSAIC_FRACTION, MOSAIC_UPPER_BOUND = 0.75, 0.9
 WHOLE_COPY_TOLERANCE = 0.25  # copies; further from a whole number, both neighbours are named
 _NO_COLUMN = {"column": False}
 TYPES = ("loss", "gain", "cnloh", "heterodisomy", "roh", "imbalance", "neutral")
+
+
+class Known(NamedTuple):
+    """What one file of known variants, which the user named `source`, has at a call."""
+
+    source: str
+    names: str = ""  # comma-separated; empty if nothing matches
+    frequency: float = nan
+    score: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +73,8 @@ class Segment:
     major: int | None = None
     minor: int | None = None
     targets: str = ""  # the names of those that it covers, comma-separated
+    exons: str = ""  # those that it covers, of each gene that it cuts
+    known: tuple[Known, ...] = field(default=(), metadata=_NO_COLUMN)  # one for each file
     filter: str = ""  # why a candidate was dropped; empty for a call
     source: str = field(default="", compare=False, metadata=_NO_COLUMN)  # the detector that gave its state
     exact_ends: bool = field(default=False, metadata=_NO_COLUMN)  # split reads agree on the bases

@@ -38,4 +38,4 @@ class Annotator:
                 for call in calls
             ]
         spelled = (replace(call, chrom=own.chrom) for call, own in zip(calls, result.calls, strict=True))
-        return replace(result, calls=Segments(spelled))
+        return replace(result, calls=Segments(spelled), bands=bands.of(result.genome) if bands else {})

@@ -3,24 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from seqcna.formats.text import Table, find_table, is_a
 from seqcna.model import Genome, InputError, Segment, canonical
+from seqcna.model.genes import Band
 from seqcna.support.files import StrPath
 
 MAX_BANDS = 100_000
 _HETEROCHROMATIN = ("acen", "gvar", "stalk")
 _UNSEEN_END = 3_000_000  # bases; markers and mappable reads may stop this short of a chromosome's end
-
-
-class Band(NamedTuple):
-    start: int
-    end: int
-    name: str
-    stain: str
 
 
 class Cytobands:
@@ -50,6 +43,10 @@ class Cytobands:
 
     def require_fit(self, genome: Genome, label: str) -> None:
         self.genome.require_same_build(genome, str(self._path), label)
+
+    def of(self, genome: Genome) -> dict[str, list[Band]]:
+        """By the genome's own names of its contigs."""
+        return {name: own for name in genome.lengths if (own := self._bands.get(genome.key(name)))}
 
     def touched(self, call: Segment) -> str:
         """Such as `7q11.23` or `1q21.1q21.2`; empty on a contig without bands."""

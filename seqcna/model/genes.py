@@ -1,0 +1,32 @@
+"""What a sample shows of each gene, and the chromosome bands beside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Band(NamedTuple):
+    start: int
+    end: int
+    name: str
+    stain: str
+
+
+@dataclass(frozen=True, eq=False)
+class GeneTable:
+    """The columns of genes.tsv, in the order of the sample's contigs and then by start. Missing is NaN.
+
+    exons: for each gene, rows of (start, end) in order of position; none if the gene file has none
+    """
+
+    chrom: Sequence[str]
+    start: np.ndarray
+    end: np.ndarray
+    gene: Sequence[str]
+    exons: Sequence[np.ndarray]
+    copy_number: np.ndarray
+    status: Sequence[str]
+    callable_share: np.ndarray
+    detection_limit: np.ndarray
