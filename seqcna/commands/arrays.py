@@ -31,6 +31,7 @@ def array(
     sites: options.Sites = None,
     genes: options.Genes = None,
     cytobands: options.Cytobands = None,
+    annotate: options.Annotate = None,
     no_report: options.NoReport = False,
     threads: options.Threads = None,
 ) -> None:
@@ -61,6 +62,7 @@ def array(
         sites=sites or (),
         genes=genes,
         cytobands=cytobands,
+        annotate=options.named_files(annotate),
         report=not no_report,
         threads=threads,
     )

@@ -60,6 +60,7 @@ def call(
     sites: options.Sites = None,
     genes: options.Genes = None,
     cytobands: options.Cytobands = None,
+    annotate: options.Annotate = None,
     no_report: options.NoReport = False,
     threads: options.Threads = None,
 ) -> None:
@@ -99,6 +100,7 @@ def call(
         sites=sites or (),
         genes=genes,
         cytobands=cytobands,
+        annotate=options.named_files(annotate),
         report=not no_report,
         threads=threads,
     )

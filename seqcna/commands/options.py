@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from seqcna.detectors import registry
+from seqcna.model import UsageError
 
 
 class MethodName(StrEnum):
@@ -16,6 +17,19 @@ class MethodName(StrEnum):
 
 def _detector_help(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} or {names[-1]}. Repeatable. Default: all that add."
+
+
+def named_files(values: list[str] | None) -> dict[str, Path] | None:
+    """The values of --annotate. Some shells leave a ~ after the = as it is."""
+    files: dict[str, Path] = {}
+    for value in values or ():
+        name, _, path = value.partition("=")
+        if not (name and path):
+            raise UsageError(f"--annotate takes NAME=FILE, such as gnomad=sites.vcf.gz, not {value!r}")
+        if name in files:
+            raise UsageError(f"--annotate has the name {name!r} twice; give each file its own")
+        files[name] = Path(path).expanduser() if path.startswith("~/") else Path(path)
+    return files or None
 
 
 ReadDetectors = Annotated[
@@ -85,4 +99,8 @@ Genes = Annotated[
     Path | None, Option(metavar="FILE", help="GTF, GFF or BED, to name the genes in each call.")
 ]
 Cytobands = Annotated[Path | None, Option(metavar="FILE", help="A band table, for ISCN-style descriptions.")]
+Annotate = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=FILE", help="Known variants, as from ClinGen, gnomAD or DGV. Repeatable."),
+]
 NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]

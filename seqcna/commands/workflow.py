@@ -52,6 +52,7 @@ def workflow(
     sites: options.Sites = None,
     genes: options.Genes = None,
     cytobands: options.Cytobands = None,
+    annotate: options.Annotate = None,
     no_report: options.NoReport = False,
     snakefile: Annotated[
         bool,
@@ -90,6 +91,7 @@ def workflow(
         "sites": sites,
         "genes": genes,
         "cytobands": cytobands,
+        "annotate": options.named_files(annotate),
         "report": not no_report,
     }
     raise Exit(0 if launch(sheet, output, keywords, batch_size, arguments or ["--cores=all"]) else 1)

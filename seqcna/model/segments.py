@@ -27,6 +27,14 @@ class Known(NamedTuple):
     frequency: float = nan
     score: str = ""
 
+    @staticmethod
+    def columns(source: str) -> tuple[str, ...]:
+        """The titles of the other fields."""
+        return source, f"{source}_frequency", f"{source}_score"
+
+    def cells(self) -> dict[str, object]:
+        return dict(zip(self.columns(self.source), self[1:], strict=True))
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:
@@ -131,13 +139,25 @@ class Segment:
         direction = 1 if self.type == "gain" else -1
         return tuple(sorted({max(self.normal_copies + direction * each, 0) for each in steps}))
 
+    def cells(self) -> dict[str, object]:
+        """Its values under the titles that `columns` gives, in that order."""
+        own = {name: getattr(self, name) for name in COLUMNS[:-1]}
+        known = {title: value for each in self.known for title, value in each.cells().items()}
+        return {**own, **known, "filter": self.filter}
+
     def overlap(self, other: "Segment | AlleleCopies") -> int:
         """Bases in common."""
         shared = min(self.end, other.end) - max(self.start, other.start)
         return max(shared, 0) if self.chrom == other.chrom else 0
 
 
-COLUMNS = tuple(column.name for column in fields(Segment) if column.metadata != _NO_COLUMN)
+def columns(sources: Iterable[str] = ()) -> tuple[str, ...]:
+    """Those of rejected.tsv, with the files of known variants so named. calls.tsv lacks the last."""
+    own = [each.name for each in fields(Segment) if each.metadata != _NO_COLUMN and each.name != "filter"]
+    return (*own, "length", *(title for source in sources for title in Known.columns(source)), "filter")
+
+
+COLUMNS = columns()
 
 
 @dataclass(frozen=True, init=False)
@@ -166,7 +186,9 @@ class Segments:
         rank = {name: index for index, name in enumerate(contigs)}
         return Segments(sorted(self.rows, key=lambda row: (rank[row.chrom], row.start, -row.end)))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self, sources: Iterable[str] = ()) -> "pd.DataFrame":
+        """`sources` names files of known variants that get their columns even if there is no row."""
         import pandas as pd
 
-        return pd.DataFrame([[getattr(row, name) for name in COLUMNS] for row in self.rows], columns=COLUMNS)
+        named = dict.fromkeys([*sources, *(each.source for row in self.rows for each in row.known)])
+        return pd.DataFrame([row.cells() for row in self.rows], columns=columns(named))

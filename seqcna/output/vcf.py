@@ -1,11 +1,12 @@
 """One sample's calls as bgzipped, indexed VCF 4.2, the latest version that every htsjdk reads."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from seqcna.model import Genome, Segment, Segments
+from seqcna.model.segments import Known
 from seqcna.output.tables import number, percent_encoded
 from seqcna.version import __version__
 
@@ -77,10 +78,18 @@ def index_suffix(genome: Genome) -> str:
     return ".csi" if max(genome.lengths.values(), default=0) >= _TABIX_LIMIT else ".tbi"
 
 
-def write_vcf(path: Path, sample: str, genome: Genome, calls: Segments, base_at: BaseAt | None) -> None:
+def write_vcf(
+    path: Path,
+    sample: str,
+    genome: Genome,
+    calls: Segments,
+    base_at: BaseAt | None,
+    sources: Sequence[str] = (),
+) -> None:
     """`calls` are sorted. The index goes to `path` plus `index_suffix(genome)`."""
     records = (_record(call, genome, base_at) for call in calls)
-    write_indexed(path, chain(header([sample], genome, _ALLELES.values(), _INFO, _FORMAT), records), genome)
+    info = [*_INFO, *(field for source in sources for field in _known_fields(source))]
+    write_indexed(path, chain(header([sample], genome, _ALLELES.values(), info, _FORMAT), records), genome)
 
 
 def write_indexed(path: Path, lines: Iterable[str], genome: Genome) -> None:
@@ -150,12 +159,29 @@ def _info(call: Segment, position: int, contig_length: int) -> Iterator[str]:
         yield f"CIEND={_offsets(call.end, call.end_low, call.end_high, contig_length)}"
     for field in _TEXT_FIELDS:
         if text := getattr(call, field):
-            values = text.split(",") if field in _LIST_FIELDS else [text]
-            encoded = (percent_encoded(value, _BAD_IN_INFO) or "." for value in values)
-            yield f"{field.upper()}={','.join(encoded)}"
+            yield f"{field.upper()}={_encoded(text.split(',') if field in _LIST_FIELDS else [text])}"
     for field in ("tumour_copies", "major", "minor"):
         if (copies := getattr(call, field)) is not None:
             yield f"{field.upper()}={copies}"
+    for known in call.known:
+        texts = known.names, number(known.frequency), known.score
+        for (key, count, *_), text in zip(_known_fields(known.source), texts, strict=True):
+            if text:
+                yield f"{key}={_encoded(text.split(',') if count == '.' else [text])}"
+
+
+def _encoded(values: Iterable[str]) -> str:
+    return ",".join(percent_encoded(value, _BAD_IN_INFO) or "." for value in values)
+
+
+def _known_fields(source: str) -> Fields:
+    """The prefix keeps a user's name apart from the keys that VCF reserves, such as AF."""
+    names, frequency, score = (f"KNOWN_{title.upper()}" for title in Known.columns(source))
+    return (
+        (names, ".", "String", f"Entries of {source} that match the event, best first"),
+        (frequency, "1", "Float", f"Highest frequency among the matches in {source}"),
+        (score, "1", "String", f"Highest score among the matches in {source}"),
+    )
 
 
 def _offsets(position: int, low: int | None, high: int | None, contig_length: int) -> str:

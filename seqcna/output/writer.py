@@ -14,7 +14,7 @@ import numpy as np
 from seqcna.formats.bigwig import write_bigwig
 from seqcna.model import Detection, InputError, SampleResult, Segments
 from seqcna.model.genotypes import Genotypes, Pair
-from seqcna.model.segments import COLUMNS
+from seqcna.model.segments import columns
 from seqcna.model.tumour import AlleleCopies, Fit
 from seqcna.output import cohort
 from seqcna.output.bed import SKIPPED_SUFFIX, write_calls_bed, write_mask_bed, write_skipped_bed
@@ -29,7 +29,6 @@ from seqcna.output.vcf import BaseAt, index_suffix, write_vcf
 from seqcna.support.files import StrPath, file_stem
 from seqcna.version import __version__
 
-_CALL_COLUMNS = tuple(column for column in COLUMNS if column != "filter")
 _SEG_COLUMNS = ("ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean")
 _QC_COLUMNS = ("sample", "status", "message")
 _MULTIQC = "seqcna_mqc.json"
@@ -48,11 +47,17 @@ class ResultWriter:
     """A context manager that `add`s samples. Earlier results stay as they are until `finish`.
 
     `base_at(contig, position)` gives the reference base at a 0-based position, for the VCF's REF.
+    `sources` are the names of the files of known variants.
     """
 
-    def __init__(self, out: StrPath, base_at: BaseAt | None = None, report: bool = False) -> None:
+    def __init__(
+        self, out: StrPath, base_at: BaseAt | None = None, report: bool = False, sources: Sequence[str] = ()
+    ) -> None:
         self._folder = OutputFolder(out)
         self._base_at = base_at
+        self._sources = sources
+        self._rejected_columns = columns(sources)
+        self._call_columns = tuple(title for title in self._rejected_columns if title != "filter")
         self._stems: dict[str, str] = {}
         self._taken: set[str] = set()  # folded file names
         self._qc: dict[str, dict[str, object]] = {}
@@ -68,8 +73,8 @@ class ResultWriter:
                 self._folder.require_free(name)
             if self._report:
                 self._folder.require_free("report.html")
-            append_rows(self.stage("calls.tsv"), [_CALL_COLUMNS])
-            append_rows(self.stage("rejected.tsv"), [COLUMNS])
+            append_rows(self.stage("calls.tsv"), [self._call_columns])
+            append_rows(self.stage("rejected.tsv"), [self._rejected_columns])
             append_rows(self.stage("segments.seg"), [_SEG_COLUMNS])
             append_rows(self.stage("allele_copies.tsv"), [("sample", *AlleleCopies._fields)])
             append_rows(self.stage("fits.tsv"), [("sample", *Fit._fields)])
@@ -149,13 +154,16 @@ class ResultWriter:
 
     def _append_to_tables(self, result: SampleResult) -> None:
         contigs = result.genome.lengths
-        tables = {"calls.tsv": (_CALL_COLUMNS, result.calls), "rejected.tsv": (COLUMNS, result.rejected)}
+        tables = {
+            "calls.tsv": (self._call_columns, result.calls),
+            "rejected.tsv": (self._rejected_columns, result.rejected),
+        }
         for name, detection in result.detections.items():
-            tables[f"detectors/{name}.tsv"] = _CALL_COLUMNS, detection.segments
-        for name, (columns, rows) in tables.items():
+            tables[f"detectors/{name}.tsv"] = self._call_columns, detection.segments
+        for name, (titles, rows) in tables.items():
             if not (path := self.stage(name)).exists():
-                append_rows(path, [columns])
-            append_rows(path, ([getattr(row, column) for column in columns] for row in rows.sorted(contigs)))
+                append_rows(path, [titles])
+            append_rows(path, (map(row.cells().get, titles) for row in rows.sorted(contigs)))
         if result.tumour:
             append_rows(
                 self.stage("allele_copies.tsv"), ((result.sample, *row) for row in result.tumour.copies)
@@ -184,7 +192,7 @@ class ResultWriter:
     def _write_sample_files(self, result: SampleResult, calls: Segments) -> None:
         stem, genome = self.stem(result.sample), result.genome
         self.stage(f"{stem}.vcf.gz{index_suffix(genome)}")
-        write_vcf(self.stage(f"{stem}.vcf.gz"), result.sample, genome, calls, self._base_at)
+        write_vcf(self.stage(f"{stem}.vcf.gz"), result.sample, genome, calls, self._base_at, self._sources)
         write_calls_bed(self.stage(f"{stem}.bed"), calls, stem)
         if result.log2 is not None:
             write_bigwig(self.stage(f"{stem}.log2.bw"), result.log2, genome.lengths)
@@ -202,8 +210,8 @@ def qc_row(result: SampleResult) -> dict[str, object]:
 
 
 def write_qc(path: Path, rows: Collection[Mapping[str, object]]) -> None:
-    columns = dict.fromkeys([*_QC_COLUMNS, *(key for row in rows for key in row)])
-    append_rows(path, [columns, *(map(row.get, columns) for row in rows)])
+    titles = dict.fromkeys([*_QC_COLUMNS, *(key for row in rows for key in row)])
+    append_rows(path, [titles, *(map(row.get, titles) for row in rows)])
 
 
 def write_record(path: Path, run: Mapping[str, object]) -> None:

@@ -50,13 +50,14 @@ def array(
     sites: StrPath | Iterable[StrPath] = (),
     genes: StrPath | None = None,
     cytobands: StrPath | None = None,
+    annotate: Mapping[str, StrPath] | None = None,
     report: bool = True,
     threads: int | None = None,
 ) -> Result:
     """Call the samples of final reports, and write the folder `out` if it is given.
 
     `samples` names those to call; the others still serve as parents and as the batch. The options for
-    tumours are those of `call`.
+    tumours and annotation are those of `call`.
     """
     reports = listed(reports)
     if not reports:
@@ -82,6 +83,7 @@ def array(
         sites=listed(sites),
         genes=genes,
         cytobands=cytobands,
+        annotate=annotate or {},
         method=method,
         threads=thread_count(threads),
     )

@@ -52,6 +52,7 @@ def call(
     sites: StrPath | Iterable[StrPath] = (),
     genes: StrPath | None = None,
     cytobands: StrPath | None = None,
+    annotate: Mapping[str, StrPath] | None = None,
     report: bool = True,
     threads: int | None = None,
 ) -> Result:
@@ -66,6 +67,7 @@ def call(
     `pairs` is a table or a mapping of each tumour's matched normal.
     Several cases are genotyped at each other's calls, and any case at `sites`.
     `snps` is a VCF of the sites at which alleles are counted.
+    `annotate` maps a name for new columns to a file of known variants.
     """
     cases, normals, exclude, regions = map(listed, (cases, normals, exclude, regions))
     named, masks = registry.named(listed(detectors), registry.READS), Masks(mask, exclude, gc)
@@ -133,6 +135,7 @@ def call(
         sites=listed(sites),
         genes=genes,
         cytobands=cytobands,
+        annotate=annotate or {},
         detectors=named,
         method=method,
         threads=thread_count(threads),

@@ -36,12 +36,13 @@ def run(request: Request, open_inputs: Callable[[Request, Path], Inputs]) -> Res
         from seqcna.haplotypes.opening import require_panel
 
         require_panel(request.panel, request.genetic_map)
-    annotate, given = Annotator(request.genes, request.cytobands), GivenSites.read(request.sites)
+    annotate = Annotator(request.genes, request.cytobands, request.annotate)
+    given, sources = GivenSites.read(request.sites), tuple(request.annotate)
     with (
         base_lookup(request.reference) as base_at,
         nullcontext()
         if request.out is None
-        else ResultWriter(request.out, base_at, request.report) as writer,
+        else ResultWriter(request.out, base_at, request.report, sources) as writer,
         TemporaryDirectory() as scratch,
     ):
         inputs = open_inputs(request, Path(scratch))
@@ -52,7 +53,9 @@ def run(request: Request, open_inputs: Callable[[Request, Path], Inputs]) -> Res
         results = map(annotate, _results(request, inputs, detectors))
         wanted = [*inputs.wanted, *inputs.unreadable]
         if writer is None:
-            return _with_cohort(collect(results, wanted, None), request, inputs, given)
+            return replace(
+                _with_cohort(collect(results, wanted, None), request, inputs, given), sources=sources
+            )
         writer.expect(inputs.wanted, with_cohort=_is_joint(inputs, given))
         stream: Iterator[SampleResult] = results
         for entry in detectors:
@@ -62,7 +65,7 @@ def run(request: Request, open_inputs: Callable[[Request, Path], Inputs]) -> Res
         result = _with_cohort(collect(stream, wanted, writer), request, inputs, given)
         writer.add_cohort(result.samples.values(), result.genotypes, result.relatives)
         writer.finish(_record(request, inputs, detectors))
-        return result
+        return replace(result, sources=sources)
 
 
 def _is_joint(inputs: Inputs, given: GivenSites) -> bool:

@@ -36,6 +36,7 @@ class Request:
     genetic_map: StrPath | None = None
     genes: StrPath | None = None
     cytobands: StrPath | None = None
+    annotate: Mapping[str, StrPath] = field(default_factory=dict)
     detectors: Sequence[Detector] = ()
     method: Method = "default"
 
@@ -66,6 +67,7 @@ class Request:
             **self.inputs,
             **{name: label(getattr(self, name)) for name in shared},
             "sites": list(map(label, self.sites)),
+            "annotate": {name: label(path) for name, path in self.annotate.items()},
         }
 
     def require_fit(self, samples: Sequence[str]) -> None:

@@ -31,6 +31,7 @@ class Result:
     samples: Mapping[str, SampleResult]
     genotypes: Genotypes | None = None
     relatives: Sequence[Pair] | None = None
+    sources: Sequence[str] = ()  # the names of the files of known variants
 
     @property
     def calls(self) -> Segments:
@@ -55,7 +56,7 @@ class Result:
 
     def to_frame(self) -> "pd.DataFrame":
         """The calls as a DataFrame."""
-        return self.calls.to_frame()
+        return self.calls.to_frame(self.sources)
 
 
 def respelled(result: SampleResult, own: Genome) -> SampleResult:

@@ -35,7 +35,7 @@ _TAKES = {
     "array": {*_FOR_GENOME, "markers"},
 }
 _FOR_ALLELES = {"panel", "genetic_map", "detectors"}
-_FOR_OUTPUT = {"genes", "cytobands", "report"}
+_FOR_OUTPUT = {"genes", "cytobands", "annotate", "report"}
 _FLAGS = {"mask": "mappability", "detectors": "detector"}
 
 
@@ -96,7 +96,8 @@ def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> Non
     if not arrays and "snps" not in given:
         require_no_alleles_needed(detectors, given.get("panel"))
     require_unrelated(cases, set(normals), sheet.pedigree)
-    Annotator(given.get("genes"), given.get("cytobands"))  # a bad file must not wait for the counting
+    # A bad file must not wait for the counting.
+    Annotator(given.get("genes"), given.get("cytobands"), given.get("annotate", {}))
     GivenSites.read(given.get("sites", ()))
     Request(  # it checks that the options fit each other
         command="workflow",
@@ -207,6 +208,8 @@ def _job(
     def stamped(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(stamped, value))
+        if isinstance(value, dict):
+            return {key: stamped(each) for key, each in value.items()}
         if not isinstance(value, Path):
             return value
         # Only the folder is resolved: a link's own name may name the sample, and its index lies beside it.
