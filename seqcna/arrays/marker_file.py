@@ -76,11 +76,7 @@ def _titled(cells: list[str]) -> dict[str, int]:
     """The column of each role in a header. Columns of names are `name0`, `name1` and so on."""
     titles = [re.sub(r"\(.*\)|[^a-z0-9]", "", cell.lower()) for cell in cells]
     names = [titles.index(title) for title in _NAMES.split() if title in titles]
-    roles = {
-        role: titles.index(found)
-        for role, known in _HEADERS.items()
-        if (found := next((title for title in known.split() if title in titles), None))
-    }
+    roles = text.titled_columns(titles, _HEADERS)
     if len(names) > 1 and roles.get("alleles") in names:  # beside a name, Illumina's SNP holds [A/G]
         names.remove(roles["alleles"])
     elif roles.get("alleles") in names:
@@ -131,18 +127,9 @@ def _parse(block: Block, table: Table, roles: dict[str, int]) -> dict[str, Any]:
     return columns
 
 
-def joined_labels(parts: list[Labels]) -> Labels:
-    numbers: dict[str, int] = {}
-    codes = [
-        np.array([numbers.setdefault(name, len(numbers)) for name in part.names], np.int32)[part.codes]
-        for part in parts
-    ]
-    return Labels(list(numbers), np.concatenate(codes))
-
-
 def _fields(parts: dict[str, list[Any]]) -> dict[str, Any]:
     columns: dict[str, Any] = {
-        role: joined_labels(part) if isinstance(part[0], Labels) else np.concatenate(part)
+        role: Labels.joined(part) if isinstance(part[0], Labels) else np.concatenate(part)
         for role, part in parts.items()
     }
     names, *others = (values for role, values in columns.items() if role.startswith("name"))

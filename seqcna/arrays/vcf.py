@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.arrays.marker_file import joined_labels
 from seqcna.arrays.marker_table import MarkerTable
 from seqcna.arrays.reports.roster import MAX_ARRAY_MARKERS
+from seqcna.formats.text import Labels
 from seqcna.formats.vcf import KEPT_ALLELES, PhaseReader, Records, Vcf, open_vcf
 from seqcna.model import NO_CALL, InputError
 from seqcna.support.files import StrPath
@@ -61,7 +61,7 @@ def read_site_table(vcf: Vcf) -> MarkerTable:
     names, positions, gc, bases, intensity_only = map(np.concatenate, zip(*parts, strict=True))
     return MarkerTable(
         names,
-        joined_labels(chroms),
+        Labels.joined(chroms),
         positions,
         gc=gc if np.isfinite(gc).any() else None,
         bases=bases,

@@ -43,7 +43,7 @@ def write_bigwig(path: Path, track: Track, lengths: Mapping[str, int]) -> None:
     """Bins that are not finite are left out. The last bin of a contig is cut at its end."""
     width = min(track.bin_size * _FIRST_ZOOM, _MAX_ZOOM_WIDTH)
 
-    def targets(contig: int, name: str) -> Iterator[Piece]:
+    def on_targets(contig: int, name: str) -> Iterator[Piece]:
         if track.spans is None or name not in track.values:
             return
         values = np.asarray(track.values[name], "<f4")
@@ -52,7 +52,7 @@ def write_bigwig(path: Path, track: Track, lengths: Mapping[str, int]) -> None:
             rows = starts[kept], ends[kept], values[kept]
             yield _run_sections(contig, *rows), _summarise_bins(contig, *rows, width)
 
-    def pieces(contig: int, name: str) -> Iterator[Piece]:
+    def on_grid(contig: int, name: str) -> Iterator[Piece]:
         values = np.asarray(track.values.get(name, ()), "<f4")[: -(-lengths[name] // track.bin_size)]
         bins = np.flatnonzero(np.isfinite(values))
         if bins.size:
@@ -61,7 +61,7 @@ def write_bigwig(path: Path, track: Track, lengths: Mapping[str, int]) -> None:
             summary = _summarise_bins(contig, starts, ends, values, width)
             yield _sections(contig, starts, ends, values, track.bin_size), summary
 
-    _write(path, lengths, width, pieces if track.spans is None else targets)
+    _write(path, lengths, width, on_grid if track.spans is None else on_targets)
 
 
 def write_runs(

@@ -59,7 +59,7 @@ class Lines(NamedTuple):
         return cls(block.path, block.first_line, bytearray(content), np.append(0, ends))
 
     def error(self, line_offset: int, message: str) -> InputError:
-        return text.Block(self.path, self.first_line, "").error(line_offset, message)
+        return text.line_error(self.path, self.first_line + line_offset, message)
 
 
 def lines_from(path: Path, first_line: int, length: int) -> Iterator[Lines]:

@@ -43,16 +43,13 @@ class SiteFile(NamedTuple):
 def read_cnv_sites(path: StrPath) -> SiteFile:
     if is_variant_file(path):
         vcf = open_vcf(path)
-        found = SiteFile(
-            _limited(path, _records(vcf.sites(), path), MAX_CNV_SITES), [], Genome(vcf.contig_lengths())
-        )
-    elif (table := find_intervals(path)) is None:
+        sites = _limited(path, _records(vcf.sites(), path), MAX_CNV_SITES)
+        return SiteFile(sites, [], Genome(vcf.contig_lengths()))
+    if (table := find_intervals(path)) is None:
         raise InputError(f"{path} holds no sites; give a BED, a VCF of CNVs or a calls.tsv")
-    elif table.column("sample") is not None and table.column("type") is not None:
-        found = SiteFile([], _limited(path, _calls(table), MAX_CALLS), Genome({}))
-    else:
-        found = SiteFile(_limited(path, _intervals(table), MAX_CNV_SITES), [], Genome({}))
-    return found
+    if table.column("sample") is not None and table.column("type") is not None:
+        return SiteFile([], _limited(path, _calls(table), MAX_CALLS), Genome({}))
+    return SiteFile(_limited(path, _intervals(table), MAX_CNV_SITES), [], Genome({}))
 
 
 def _limited(path: StrPath, rows: Iterator[Any], limit: int) -> list[Any]:
@@ -67,8 +64,8 @@ def _intervals(table: IntervalTable) -> Iterator[CnvSite]:
         column = 3
     for rows in table.rows({} if column is None else {column: "label"}, ragged=True):
         rows.batch.require(rows.start < rows.end, "the site is empty; remove it")
-        names = [""] * rows.start.size if column is None else _cells(rows.batch[column])
-        places = zip(_cells(rows.contigs), rows.start.tolist(), rows.end.tolist(), names, strict=True)
+        names = [""] * rows.start.size if column is None else rows.batch[column].cells()
+        places = zip(rows.contigs.cells(), rows.start.tolist(), rows.end.tolist(), names, strict=True)
         yield from (
             CnvSite(chrom, start, end, "" if name == "." else name) for chrom, start, end, name in places
         )
@@ -85,14 +82,10 @@ def _calls(table: IntervalTable) -> Iterator[Sighted]:
         if None not in ends:
             low, high, first, last = (rows.batch[at] for at in ends if at is not None)
             doubts = (high - low + last - first).tolist()
-        cells = _cells(rows.batch[kind]), _cells(rows.contigs), rows.start.tolist(), rows.end.tolist()
+        cells = rows.batch[kind].cells(), rows.contigs.cells(), rows.start.tolist(), rows.end.tolist()
         for own, chrom, start, end, doubt, has_junction in zip(*cells, doubts, supported, strict=True):
             if own.lower() in ("loss", "gain", "del", "dup", "deletion", "duplication"):
                 yield Sighted(chrom, start, end, int(doubt) if doubt >= 0 else None, has_junction)
-
-
-def _cells(labels: text.Labels) -> list[str]:
-    return [labels.names[code] for code in labels.codes.tolist()]
 
 
 def _records(rows: Iterator[list[str]], path: StrPath) -> Iterator[CnvSite]:

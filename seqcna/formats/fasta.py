@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
-from seqcna.formats.htslib import local_name
+from seqcna.formats.htslib import contigs_of, local_name
 from seqcna.formats.text import MAX_LINE_LENGTH, explained, local_file
 from seqcna.model import Genome, InputError
 from seqcna.model.counts import UNKNOWN_GC
@@ -41,12 +41,14 @@ def _contigs(path: StrPath) -> Iterator[tuple[str, Iterator[np.ndarray]]]:
 
 
 def _pieces(file: Path) -> Iterator[tuple[str, np.ndarray]]:
-    seen, name = set[str](), ""
+    seen: set[str] = set()
+    name = ""
     with explained(file), xopen(file.absolute(), "rb", threads=0) as stream:
         while block := stream.read(READ_SIZE):
             block, start = block + stream.readline(MAX_LINE_LENGTH), 0  # so that no title is cut
             while start < len(block):
-                title = end if (end := block.find(b">", start)) >= 0 else len(block)
+                if (title := block.find(b">", start)) < 0:
+                    title = len(block)
                 if name and (bases := _coded(np.frombuffer(block, np.uint8)[start:title])).size:
                     yield name, bases
                 start = block.find(b"\n", title) + 1 or len(block)
@@ -58,9 +60,8 @@ def _pieces(file: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 def _new_name(file: Path, title: bytes, seen: set[str]) -> str:
     if not (name := re.split(rb"[\s\0]", title, maxsplit=1)[0].decode(errors="replace")):
-        raise InputError(
-            f"{file} has a contig without a name; give a FASTA saved as plain text"
-        )  # as in UTF-16
+        # UTF-16 has a zero byte after the mark.
+        raise InputError(f"{file} has a contig without a name; give a FASTA saved as plain text")
     if name in seen:
         raise InputError(f"{file} holds the contig {name} twice; keep one")
     seen.add(name)
@@ -86,14 +87,14 @@ def read_gc(
     if excerpt and Path(f"{path}.fai").is_file():
         with suppress(OSError, ValueError):  # plain gzip, or the index of another file
             return _read_gc_in_parts(local_file(path), bin_size, excerpt)
-    lengths, percentages = dict[str, int](), {}
+    lengths: dict[str, int] = {}
+    percentages = {}
     for name, pieces in _contigs(path):
         parts, rest, lengths[name] = [], np.zeros(0, np.uint8), 0
         for bases in pieces:
             lengths[name] += bases.size
-            whole, rest = np.split(
-                joined := np.concatenate([rest, bases]), [joined.size // bin_size * bin_size]
-            )
+            joined = np.concatenate([rest, bases])
+            whole, rest = np.split(joined, [joined.size // bin_size * bin_size])
             parts.append(gc_percent(whole, bin_size))
         percentages[name] = np.concatenate([*parts, gc_percent(rest, bin_size)])
     return Genome(lengths), percentages
@@ -104,7 +105,7 @@ def _read_gc_in_parts(path: Path, bin_size: int, excerpt: Excerpt) -> tuple[Geno
 
     packed = {}
     with pysam.FastaFile(local_name(path)) as fasta:
-        genome = Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
+        genome = contigs_of(fasta)
         for name in filter(excerpt.covers, genome.lengths):
             # Through a stale index, the ends of a contig would hold a header, or lie beyond the file.
             ends = [(0, END_BASES), (max(genome.lengths[name] - END_BASES, 0), genome.lengths[name])]
@@ -145,7 +146,7 @@ def base_lookup(path: StrPath | None) -> Iterator[Callable[[str, int], str] | No
         yield None
         return
     with fasta:
-        genome = Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
+        genome = contigs_of(fasta)
 
         def base_at(chrom: str, position: int) -> str:
             try:

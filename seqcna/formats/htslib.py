@@ -42,6 +42,10 @@ def index_paths(path: Path, *suffixes: str) -> list[Path]:
     return [index for name in names if (index := path.with_name(name)).is_file()]
 
 
+def contigs_of(fasta: "pysam.FastaFile") -> Genome:
+    return Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
+
+
 def fasta_genome(path: Path) -> Genome:
     """A FASTA's contigs. If it has no index, one is made elsewhere: its folder may be read-only."""
     import pysam
@@ -53,6 +57,6 @@ def fasta_genome(path: Path) -> Genome:
                 (link := Path(folder, "reference")).symlink_to(name)
                 name = link
             with pysam.FastaFile(str(name)) as fasta:
-                return Genome(dict(zip(fasta.references, fasta.lengths, strict=True)))
+                return contigs_of(fasta)
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as FASTA; give a plain or bgzip-compressed one") from error

@@ -15,6 +15,8 @@ from seqcna.formats.text import (
     Table,
     find_table,
     is_a,
+    is_comment,
+    line_error,
     parse,
     read_blocks,
     read_lines,
@@ -140,9 +142,9 @@ def find_intervals(path: StrPath) -> IntervalTable | None:
         return None
     if named := _named_columns(table.cells):
         return IntervalTable(table, [cell.lower() for cell in table.cells], named)
-    for offset, line in enumerate(table.preamble):  # a title may be skipped, but not a damaged first row
-        if not line.lstrip(' "').startswith(COMMENTS) and _LIKE_A_ROW.match(line):
-            raise Block(table.path, 1, "").error(offset, f"expected {expected}; mend or remove the line")
+    for number, line in enumerate(table.preamble, 1):  # a title may be skipped, but not a damaged first row
+        if not is_comment(line, COMMENTS) and _LIKE_A_ROW.match(line):
+            raise line_error(table.path, number, f"expected {expected}; mend or remove the line")
     return IntervalTable(table, [], [0, 1, 2])
 
 

@@ -24,7 +24,7 @@ def read_pairs(path: StrPath) -> dict[str, str]:
     roles: dict[str, tuple[str, int]] = {}
     for pair in _rows(path):
         if fault := _fault(pair, pairs.setdefault(pair.tumour, pair), roles):
-            raise InputError(f"{path}, line {pair.line}: {fault}")
+            raise text.line_error(path, pair.line, fault)
         require_few_samples(len(roles), path)
     if not pairs:
         raise InputError(f"{path} lists no pair; give the header tumour, normal and a row for each tumour")
@@ -61,15 +61,15 @@ def _rows(path: StrPath) -> Iterator[_Pair]:
         return
     titles, header = _titles(table.cells), len(table.preamble) + 1
     if repeated := [role for role in _ROLES if titles.count(role) > 1]:
-        raise InputError(f"{path}, line {header}: two columns give the {repeated[0]}; keep one")
+        raise text.line_error(path, header, f"two columns give the {repeated[0]}; keep one")
     for number, line in enumerate(text.read_lines(path), 1):
-        if number <= header or not text.is_filled(line) or line.lstrip(' "').startswith("#"):
+        if number <= header or not text.is_filled(line) or text.is_comment(line):
             continue
         cells = text.split(line, table.delimiter)
         # Editors drop empty last cells, but blanks as delimiters cannot show which cells are the empty ones.
         if any(cells[len(titles) :]) or (table.delimiter == " " and len(cells) < len(titles)):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} cells in place of {len(titles)}; mend the line"
+            raise text.line_error(
+                path, number, f"{len(cells)} cells in place of {len(titles)}; mend the line"
             )
         cells += [""] * (len(titles) - len(cells))
         yield _Pair(number, *(cells[titles.index(role)] for role in _ROLES))

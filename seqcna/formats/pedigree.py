@@ -54,7 +54,7 @@ def read_pedigree(path: StrPath) -> Pedigree:
         known, source = facts.setdefault(name, {}).setdefault(field, (value, line))
         if known != value:
             cause = f"the {field} of {name} is {value}, but {known} by line {source}"
-            raise _error(path, line, f"{cause}; correct it, and give each person an ID of their own")
+            raise text.line_error(path, line, f"{cause}; correct it, and give each person an ID of their own")
 
     for row in rows:
         facts.setdefault(row.name, {})
@@ -72,18 +72,10 @@ def read_pedigree(path: StrPath) -> Pedigree:
     return Pedigree(people)
 
 
-def _error(path: StrPath, line: int, message: str) -> InputError:
-    return InputError(f"{path}, line {line}: {message}")
-
-
 def _roles(cells: list[str]) -> dict[str, int]:
     bare = (re.sub(r"\(.*\)|[^a-z]", "", cell.lower()) for cell in cells[:1000])
     titles = [re.sub(r"(?<=.)(id|name)$", "", title) for title in bare]
-    return {
-        role: titles.index(found)
-        for role, known in _HEADERS.items()
-        if (found := next((title for title in known.split() if title in titles), None))
-    }
+    return text.titled_columns(titles, _HEADERS)
 
 
 def _titled(cells: list[str]) -> dict[str, int]:
@@ -140,7 +132,7 @@ def _refuse_shifted_columns(path: StrPath, rows: list[_Row]) -> None:
         for row in rows:
             if _is_sex(row.mother) and row.mother not in names and not _is_sex(row.father):
                 cause = f"the mother's column holds the sex {row.mother!r}, so a column before it is missing"
-                raise _error(path, row.line, f"{cause}; write {_PLINK_COLUMNS}")
+                raise text.line_error(path, row.line, f"{cause}; write {_PLINK_COLUMNS}")
 
 
 def _rows(path: StrPath) -> Iterator[_Row]:
@@ -150,7 +142,7 @@ def _rows(path: StrPath) -> Iterator[_Row]:
     titled = {} if _is_plink(table.cells) else _titled(table.cells)
     columns = titled or _PLINK
     for number, line in enumerate(text.read_lines(path), 1):
-        if line.lstrip(' "').startswith("#") or not line.strip(' \t,;"'):
+        if text.is_comment(line) or not text.is_filled(line):
             continue
         line = line if titled else line[:_PLINK_PREFIX]
         cells = text.split(line, table.delimiter)
@@ -160,25 +152,32 @@ def _rows(path: StrPath) -> Iterator[_Row]:
         cells = _cells(line, table, titled)
         too_many = any(cells[len(table.cells) :]) and len(line) < _PLINK_PREFIX
         if len(cells) <= max(columns.values()) or too_many:
-            raise _error(path, number, f"{len(cells)} cells in place of {len(table.cells)}; mend the line")
+            raise text.line_error(
+                path, number, f"{len(cells)} cells in place of {len(table.cells)}; mend the line"
+            )
         row = _Row(number, *(cells[column] for column in columns.values()))
         if not row.name:
-            raise _error(path, number, "the person has no ID; give the sample's name")
+            raise text.line_error(path, number, "the person has no ID; give the sample's name")
         if row.sex.lower() not in _SEXES:
-            raise _error(path, number, f"{row.sex!r} is not a sex; write 1 or M, 2 or F, or 0 or U")
+            raise text.line_error(path, number, f"{row.sex!r} is not a sex; write 1 or M, 2 or F, or 0 or U")
         yield row
 
 
 def _marks_of_unknown(path: StrPath, rows: list[_Row]) -> set[str]:
     """What stands for no parent. NA may instead be somebody's ID, if the file has another such mark."""
     used = {parent for row in rows for parent in (row.father, row.mother)} & _UNKNOWN
-    people = used & {row.name for row in rows} - {"0"}
-    for row in rows:
-        people -= {row.father} & {row.name, row.mother} | {row.mother} & {row.name}
+    people = (used & {row.name for row in rows}) - {"0"}
+    for row in rows:  # nobody is both parents, or their own
+        if row.father in (row.name, row.mother):
+            people.discard(row.father)
+        if row.mother == row.name:
+            people.discard(row.mother)
     if people and people == used:
         row = next(row for row in rows if people & {row.father, row.mother})
         cause = f"{min(people)} may mean that person or an unknown parent"
-        raise _error(path, row.line, f"{cause}; list the founders too, and write 0 for unknown parents")
+        raise text.line_error(
+            path, row.line, f"{cause}; list the founders too, and write 0 for unknown parents"
+        )
     return used - people
 
 
@@ -194,7 +193,7 @@ def _refuse_misspelt_parents(path: StrPath, rows: list[_Row], unknown: set[str])
         for parent in (row.father, row.mother):
             if parent not in names and parent not in unknown and (alike := spellings.get(loosely(parent))):
                 cause = f"{parent!a} has no row but {alike!a} has"
-                raise _error(path, row.line, f"{cause}; spell them alike, or give each a row")
+                raise text.line_error(path, row.line, f"{cause}; spell them alike, or give each a row")
 
 
 def _refuse_cycles(path: StrPath, facts: dict[str, dict[str, tuple[str, int]]]) -> None:
@@ -206,6 +205,6 @@ def _refuse_cycles(path: StrPath, facts: dict[str, dict[str, tuple[str, int]]]) 
         TopologicalSorter(parents).prepare()
     except CycleError as error:
         parent, child = error.args[1][:2]
-        raise _error(
+        raise text.line_error(
             path, parents[child][parent], f"{child} is their own ancestor; correct the parents"
         ) from None

@@ -30,7 +30,7 @@ def read_ploidy_file(path: StrPath) -> tuple[int | None, dict[str, tuple[Rule, .
         try:
             chrom, rule = _rule(cells)
         except ValueError as error:
-            raise InputError(f"{path}, line {number}: {error}; {_LAYOUT}") from None
+            raise text.line_error(path, number, f"{error}; {_LAYOUT}") from None
         if chrom == "*":
             defaults |= {rule.male, rule.female} - {None}
         else:
@@ -64,17 +64,15 @@ def _rows(path: StrPath) -> Iterator[tuple[int, list[str]]]:
     if (table := text.find_table(path, _begins, "rows of CHROM FROM TO SEX PLOIDY")) is None:
         return
     columns = _titled(table.cells)
+    above = len(table.preamble) + bool(columns)
     for number, line in enumerate(text.read_lines(path), 1):
-        if (
-            number > len(table.preamble) + bool(columns)
-            and text.is_filled(line)
-            and not line.lstrip(' "').startswith("#")
-        ):
-            cells = text.split(line, table.delimiter)
-            if len(cells) < len(table.cells) and table.delimiter == "\t":  # bcftools takes any mix of blanks
-                cells = text.split(line, " ")
-            in_order = [cells[column] for column in columns if column < len(cells)]
-            yield number, list(filter(None, in_order or cells))
+        if number <= above or not text.is_filled(line) or text.is_comment(line):
+            continue
+        cells = text.split(line, table.delimiter)
+        if len(cells) < len(table.cells) and table.delimiter == "\t":  # bcftools takes any mix of blanks
+            cells = text.split(line, " ")
+        in_order = [cells[column] for column in columns if column < len(cells)]
+        yield number, list(filter(None, in_order or cells))
 
 
 def _rule(cells: list[str]) -> tuple[str, Rule]:

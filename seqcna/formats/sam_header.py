@@ -2,8 +2,8 @@
 
 import re
 
-from seqcna.formats.text import Table, split
-from seqcna.model import Genome, InputError
+from seqcna.formats.text import Table, line_error, split
+from seqcna.model import Genome
 
 
 def sam_header(table: Table) -> tuple[str, Genome | None]:
@@ -16,6 +16,6 @@ def sam_header(table: Table) -> tuple[str, Genome | None]:
             sample = tags.get("SM") or sample
         elif record.startswith("@SQ"):
             if "SN" not in tags or not re.fullmatch(r"[1-9]\d{0,9}", tags.get("LN", "")):
-                raise InputError(f"{table.path}, line {number}: @SQ needs SN: and LN:, between tabs")
+                raise line_error(table.path, number, "@SQ needs SN: and LN:, between tabs")
             lengths[tags["SN"]] = int(tags["LN"])
     return sample, Genome(lengths) if lengths else None

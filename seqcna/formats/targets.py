@@ -38,7 +38,8 @@ def read_targets(path: StrPath) -> Targets:
     declared = sam_header(table.table)[1] if table else None
     gathered, total = ByContig(), 0
     for rows, labels in _table_rows(table, declared is not None) if table else _region_rows(file):
-        _require_few(file, total := total + rows.start.size)
+        total += rows.start.size
+        _require_few(file, total)
         columns = rows.start, widened(rows), np.array(labels, object)
         for name, index in gathered.groups(rows):
             gathered.add(name, *(column[index] for column in columns))
@@ -47,7 +48,8 @@ def read_targets(path: StrPath) -> Targets:
     spans, names, total = {}, {}, 0
     for name, (start, end, row_names) in gathered.drain():
         whole, _ = joined(start, end)
-        _require_few(file, total := total + int((-(-np.diff(whole) // LONGEST_TARGET)).sum()))
+        total += int((-(-np.diff(whole) // LONGEST_TARGET)).sum())
+        _require_few(file, total)
         spans[name] = in_pieces(whole, LONGEST_TARGET)
         names[name] = names_over(spans[name], start, end, row_names)
     is_target = {name: np.ones(len(rows), bool) for name, rows in spans.items()}
@@ -132,7 +134,8 @@ def _table_rows(table: IntervalTable, has_contigs: bool) -> Iterator[tuple[Rows,
     """Picard's lists count from 1, and have the strand before the name. Any row may lack its name."""
     cells, delimiter = table.table.cells, table.table.delimiter
     is_picard = has_contigs or (len(cells) == 5 and cells[3] in ("+", "-"))
-    column = table.column(*NAME_HEADINGS) if table.headings else 4 if is_picard else 3
+    untitled = 4 if is_picard else 3
+    column = table.column(*NAME_HEADINGS) if table.headings else untitled
 
     def name(line: str) -> str:
         if "GENE_ID=" in line and (field := _GENE_FIELD.search(line)):

@@ -139,9 +139,7 @@ class Vcf:
             if len(cells := line.split("\t", 8)[:8]) == 8:
                 yield cells
             elif line.strip():
-                raise InputError(
-                    f"{self.path}, line {number}: a record needs 8 columns between tabs; mend it"
-                )
+                raise text.line_error(self.path, number, "a record needs 8 columns between tabs; mend it")
 
     def records(
         self,

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from seqcna.formats import text
+from seqcna.formats.regular_rows import parse_regular
 from seqcna.model.errors import InputError
 
 COLUMNS = {0: "label", 1: "whole", 2: "number"}
@@ -26,7 +27,7 @@ def test_fast_path_agrees_with_the_slow_one_or_gives_up(tmp_path, columns):
             [random.choice(odd if random.random() < 0.06 else cells) for cells in usual] for _ in range(4)
         ]
         block = text.Block(tmp_path, 1, "".join(delimiter.join(row) + "\n" for row in rows))
-        if fast := text._parse_regular(block, delimiter, columns, 3):
+        if fast := parse_regular(block.text, delimiter, columns, 3):
             slow = text._parse_any(block, delimiter, columns, 3)
             np.testing.assert_equal(fast, slow)
             compared += 1

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-from seqcna.formats.htslib import local_name, open_quietly
+from seqcna.formats.htslib import contigs_of, local_name, open_quietly
 from seqcna.model import Genome, InputError, canonical
 from seqcna.model.sites import Sites
 from seqcna.reads.cram.fields import UndecodableError
@@ -86,7 +86,7 @@ def _check_sequences(cram: Path, fasta: Path, link: Path, with_sites: Collection
     with open_quietly(cram) as file:
         contigs = [line for line in file.header.to_dict()["SQ"] if canonical(line["SN"]) in with_sites]
     with pysam.FastaFile(str(link)) as sequences:
-        own = Genome(dict(zip(sequences.references, sequences.lengths, strict=True)))
+        own = contigs_of(sequences)
         for contig in contigs:
             if (name := own.find(contig["SN"])) is None:
                 raise InputError(f"{fasta} lacks {contig['SN']}, which {cram} needs; {REMEDY}")
