@@ -1,7 +1,7 @@
 """The places that an exome or a gene panel was made to sequence, and the stretches between them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +43,18 @@ class Targets:
 
     def __len__(self) -> int:
         return sum(map(len, self.spans.values()))
+
+    def named_as(self, genome: Genome) -> "Targets":
+        """With the contigs as that genome spells them."""
+        spellings = {genome.find(name) or name: name for name in self.spans}
+        if all(new == old for new, old in spellings.items()):
+            return self
+        return replace(
+            self,
+            spans={new: self.spans[old] for new, old in spellings.items()},
+            is_target={new: self.is_target[old] for new, old in spellings.items()},
+            names={new: self.names[old] for new, old in spellings.items()},
+        )
 
     def has_same_bins(self, other: "Targets") -> bool:
         """Whatever the order and the spelling of the contigs."""

@@ -1,1 +1,1 @@
-"""BAM, CRAM and count files to Counts."""
+"""BAM, CRAM and count files to Counts; VCFs and pileups to the reads of each allele."""

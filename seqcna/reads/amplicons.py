@@ -44,9 +44,8 @@ def are_amplicons(batches: Iterable[Records], near: np.ndarray | None = None) ->
         starts = _starts(data, offsets)
         if near is not None:
             places = starts & ~_REVERSE
-            starts = starts[
-                np.searchsorted(near[:, 0], places, "right") > np.searchsorted(near[:, 1], places)
-            ]
+            is_near = np.searchsorted(near[:, 0], places, "right") > np.searchsorted(near[:, 1], places)
+            starts = starts[is_near]
         sample.append(starts)
         if (found := found + starts.size) >= SAMPLED_READS:
             break
@@ -65,7 +64,7 @@ def target_places(targets: Targets, genome: Genome) -> np.ndarray:
 def without_duplicate_marks(batches: Iterable[Records]) -> Iterator[Records]:
     """All reads of an amplicon have the same ends, so a mark says nothing about their molecules."""
     for data, offsets in batches:
-        data[offsets + FLAG + 1] &= ~IS_DUPLICATE >> 8 & 0xFF
+        data[offsets + FLAG + 1] &= 0xFF ^ (IS_DUPLICATE >> 8)  # in the upper byte of the flag
         yield data, offsets
 
 

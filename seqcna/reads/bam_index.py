@@ -11,7 +11,8 @@ import numpy as np
 from seqcna.formats.htslib import index_paths
 
 TILE_SHIFT, BAI_DEPTH = 14, 5  # a BAI's finest bins have 2^14 bases, and five levels lie above them
-CONTIG_SHIFT = 32  # a place is a contig's number, then a position
+# A place is a contig's number and a position in one integer, which sorts as a sorted BAM does.
+CONTIG_SHIFT = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +63,8 @@ def _parsed(content: bytes) -> BamIndex:
         end = max(end, int(_numbers(array, last_ends).max(initial=0)))
         if is_csi:
             level = levels.searchsorted(array[bins], "right") - 1
-            starts, own = (
-                (array[bins] - levels[level]) << shift + 3 * (depth - level),
-                _numbers(array, bins + 1),
-            )
+            starts = (array[bins] - levels[level]) << (shift + 3 * (depth - level))
+            own = _numbers(array, bins + 1)
         else:
             tiles = np.arange(min(words[at], len(words)))
             starts, own = tiles << shift, _numbers(array, at + 1 + 2 * tiles)

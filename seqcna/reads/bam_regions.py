@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,19 @@ from seqcna.reads.bam_index import CONTIG_SHIFT, BamIndex, read_index
 from seqcna.reads.bgzf import DamageError
 
 Span = tuple[int, int, int]  # a contig's number, a start and an end
-Batch = tuple[np.ndarray, np.ndarray, np.ndarray]  # records, and their places
 
 NOWHERE = 0x7FFFFFFF << CONTIG_SHIFT  # the place of the reads without one, which come last
 BLOCKS = 4  # inflated at a time in a short part; more would overshoot its end
 LONG_PART = 1_000_000  # bases, from which large batches and threads pay
 MOST_STEPS_BACK = 4  # a true index needs one, where no read reaches the start of a part
+
+
+class Batch(NamedTuple):
+    """As `Records`, with the place of each."""
+
+    data: np.ndarray
+    offsets: np.ndarray
+    places: np.ndarray
 
 
 class IndexMismatchError(Exception):
@@ -58,7 +65,7 @@ def _require_end(file: IO[bytes], index: BamIndex) -> None:
         following = next(batches, None)
     if following is None and index.unplaced:
         raise DamageError("the file ends early")
-    if following is not None and (following[2][0] < NOWHERE or index.unplaced == 0):
+    if following is not None and (following.places[0] < NOWHERE or index.unplaced == 0):
         raise DamageError("the file goes on after the last read of the index")
     # An offset beyond the file's end also has nothing after it.
     _seek(file, index.end)
@@ -74,8 +81,8 @@ def _require_whole(file: IO[bytes], index: BamIndex, last: int, ending: int) -> 
     """
     if index.offsets[max(_entry(index, ending), 0)] > file.tell() * bgzf.MAX_BLOCK:
         raise DamageError("reads come sooner than the index says")
-    for offset in index.offsets[index.places.searchsorted(last) :][:1].tolist():
-        with closing(_batches(file, index.contigs, offset, 0)) as batches:
+    if (entry := index.places.searchsorted(last)) < index.offsets.size:
+        with closing(_batches(file, index.contigs, int(index.offsets[entry]), 0)) as batches:
             if next(batches, None) is None:
                 raise DamageError("the index points past the reads")
 
@@ -105,7 +112,7 @@ def _from(file: IO[bytes], index: BamIndex, place: int, threads: int) -> Generat
         with closing(_batches(file, index.contigs, offset, threads)) as batches:
             if (batch := next(batches, None)) is None:
                 break
-            if is_first or batch[2][0] < place:
+            if is_first or batch.places[0] < place:
                 yield batch
                 yield from batches
                 return
@@ -114,7 +121,10 @@ def _from(file: IO[bytes], index: BamIndex, place: int, threads: int) -> Generat
 
 
 def _batches(file: IO[bytes], contigs: int, offset: int | None, threads: int) -> Generator[Batch, None, None]:
-    """Records that are in order, from a virtual offset or else from the header's end."""
+    """Records that are in order, from a virtual offset or else from the header's end.
+
+    With 0 `threads`, only a few blocks are inflated at a time.
+    """
     skipped = _seek(file, offset or 0)
     with closing(bgzf.inflate(file, threads) if threads else _few_blocks(file)) as pieces:
         if offset is None:
@@ -128,7 +138,7 @@ def _batches(file: IO[bytes], contigs: int, offset: int | None, threads: int) ->
                 if places[0] < latest or (places[1:] < places[:-1]).any():
                     raise DamageError("the reads are not in order")
                 latest = places[-1]
-                yield data, offsets, places
+                yield Batch(data, offsets, places)
 
 
 def _seek(file: IO[bytes], offset: int) -> int:

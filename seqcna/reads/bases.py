@@ -3,6 +3,7 @@
 import numpy as np
 
 from seqcna.model.sites import ALT, REF, REF_COUNT
+from seqcna.reads.bam_index import CONTIG_SHIFT
 from seqcna.reads.records import (
     ALIGNS,
     CIGAR_SIZE,
@@ -29,8 +30,6 @@ from seqcna.reads.records import (
 )
 from seqcna.support.kernels import kernel
 
-# A place is a contig's number and a position in one integer, which sorts as a sorted BAM does.
-CONTIG_SHIFT = 32
 # A sighting is a site's number, a hash of the read's name and an allele in one integer.
 ALLELE_BITS, SITE_SHIFT = 2, 36
 OTHER = 2  # the allele after REF and ALT

@@ -96,7 +96,8 @@ def is_matrix_of_targets(table: IntervalTable, columns: CountColumns) -> bool:
 def matrix_columns(table: IntervalTable) -> CountColumns:
     """Every column of numbers is a sample's reads, unless its title is that of an annotation."""
     path, rows = table.table.path, _first_rows(table)
-    if any(";" in "".join(row[table.position_columns[1] :][:1]) for row in rows):
+    start = table.position_columns[1]
+    if any(";" in row[start] for row in rows if start < len(row)):
         raise InputError(f"{path} has a row for each gene; count each exon instead, with featureCounts -f")
     samples, unused = _sample_columns(table, rows)
     if not samples:
@@ -126,12 +127,12 @@ def _sample_names(table: IntervalTable, columns: list[int]) -> dict[int, str]:
     titles = [table.table.cells[column] for column in columns]
     stems = [PureWindowsPath(each).stem if each.endswith((".bam", ".cram")) else each for each in titles]
     names = dict(zip(columns, stems if len(set(stems)) == len(stems) else titles, strict=True))
-    for column in (column for column, name in names.items() if not name):
+    if untitled := [column for column, name in names.items() if not name]:
         raise InputError(
-            f"{table.table.path}: column {column + 1} has no title; name its sample, or remove it"
+            f"{table.table.path}: column {untitled[0] + 1} has no title; name its sample, or remove it"
         )
-    for name in (name for name, count in Counter(names.values()).items() if count > 1):
-        raise InputError(f"{table.table.path} has two columns named {name}; rename one")
+    if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
+        raise InputError(f"{table.table.path} has two columns named {repeated[0]}; rename one")
     return names
 
 

@@ -13,11 +13,12 @@ from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.excerpt import Excerpt, sparse_zeros
 from seqcna.model.junctions import END, START
 from seqcna.model.sites import Sites
-from seqcna.reads import orphans, records
+from seqcna.reads import counting_kernels as kernels
+from seqcna.reads import orphans
 from seqcna.reads.amplicons import without_duplicate_marks
 from seqcna.reads.bam import Records
-from seqcna.reads.evidence import JunctionCollector
 from seqcna.reads.header import Header
+from seqcna.reads.junctions import JunctionCollector
 from seqcna.reads.pairs import with_longest_fragment
 from seqcna.reads.pileup import Pileup
 
@@ -42,18 +43,17 @@ def count_records(
     lengths = np.array(list(header.genome.lengths.values()), np.int64)
     edges = np.concatenate(([0], np.cumsum(-(-lengths // BIN_SIZE))))
     bins, ambiguous = zeros(edges[-1], np.uint32), zeros(edges[-1], np.uint8)
-    totals = np.zeros(records.TOTALS, np.int64)
+    gc_tallies, marks = zeros(edges[-1], np.uint32), zeros(edges[-1], np.uint8)
+    totals = np.zeros(kernels.TOTALS, np.int64)
     fragment_lengths = np.zeros(LONGEST_MEDIAN + 1, np.int64)
     quality = filters.min_mapping_quality
     names = list(header.genome.lengths)
-    evidence = JunctionCollector(path, names, lengths, quality)
+    collector = JunctionCollector(path, names, lengths, quality)
     pileup = Pileup(path, header.genome, sites, filters) if sites else None
-    gc_tallies = zeros(edges[-1], np.uint32)
-    marks = zeros(edges[-1], np.uint8)
     batches = without_duplicate_marks(batches) if is_amplicons else batches
     longest, batches = with_longest_fragment(batches, is_amplicons)
     for data, offsets in batches:
-        unusual = records.count_fragments(
+        unusual = kernels.count_fragments(
             data,
             offsets,
             quality,
@@ -68,21 +68,11 @@ def count_records(
             fragment_lengths,
         )
         orphans.mark_starts(data, offsets, edges, BIN_SIZE, marks)
-        evidence.add(data, unusual, longest)
+        collector.add(data, unusual, longest)
         if pileup:
             pileup.add(data, offsets, longest)
     library = _library(totals.tolist(), fragment_lengths)
-    if totals[records.OUTSIDE] > MAX_SHARE_OUTSIDE * library.reads:
-        raise InputError(
-            f"{path}: {totals[records.OUTSIDE]:,} reads start beyond the end of their contig, so the header "
-            "is of another reference; restore the header that the aligner wrote"
-        )
-    if not totals[records.COUNTED]:
-        logger.warning(
-            f"{path}: none of its {library.reads:,} reads count ({library.unmapped:,} unmapped, "
-            f"{library.duplicates:,} duplicates, {library.low_quality:,} failed or below mapping quality "
-            f"{quality}, {library.improper:,} improperly paired)"
-        )
+    _check_totals(path, totals, library, quality)
     occupied = partial(_occupied, names, edges, excerpt)
     counts = Counts(
         header.sample,
@@ -90,7 +80,7 @@ def count_records(
         occupied(bins),
         filters=filters,
         library=library,
-        junctions=evidence.junctions(library, fragment_lengths),
+        junctions=collector.junctions(library, fragment_lengths),
         ambiguous=occupied(ambiguous),
         gc={name: _percent(tallies) for name, tallies in occupied(gc_tallies).items()},
         orphans={
@@ -99,6 +89,20 @@ def count_records(
         alleles=pileup.alleles() if pileup else {},
     )
     return _placed(counts, excerpt) if excerpt else counts
+
+
+def _check_totals(path: Path, totals: np.ndarray, library: Library, quality: int) -> None:
+    if totals[kernels.OUTSIDE] > MAX_SHARE_OUTSIDE * library.reads:
+        raise InputError(
+            f"{path}: {totals[kernels.OUTSIDE]:,} reads start beyond the end of their contig, so the header "
+            "is of another reference; restore the header that the aligner wrote"
+        )
+    if not totals[kernels.COUNTED]:
+        logger.warning(
+            f"{path}: none of its {library.reads:,} reads count ({library.unmapped:,} unmapped, "
+            f"{library.duplicates:,} duplicates, {library.low_quality:,} failed or below mapping quality "
+            f"{quality}, {library.improper:,} improperly paired)"
+        )
 
 
 def _occupied(
@@ -127,23 +131,22 @@ def _placed(packed: Counts, excerpt: Excerpt) -> Counts:
 
 
 def _percent(tallies: np.ndarray) -> np.ndarray:
-    bases, strong = (tallies >> records.GC_SHIFT) * records.GC_PIECE, tallies % (1 << records.GC_SHIFT)
-    return np.where(bases > 0, (200 * strong + bases) // np.maximum(2 * bases, 1), UNKNOWN_GC).astype(
-        np.uint8
-    )
+    bases, strong = (tallies >> kernels.GC_SHIFT) * kernels.GC_PIECE, tallies % (1 << kernels.GC_SHIFT)
+    rounded = (200 * strong + bases) // np.maximum(2 * bases, 1)
+    return np.where(bases > 0, rounded, UNKNOWN_GC).astype(np.uint8)
 
 
 def _library(totals: list[int], fragment_lengths: np.ndarray) -> Library:
-    read_length = round(totals[records.COVERED] / max(totals[records.COUNTED], 1))
+    read_length = round(totals[kernels.COVERED] / max(totals[kernels.COUNTED], 1))
     pairs = np.cumsum(fragment_lengths)
-    mostly_pairs = 2 * pairs[-1] > totals[records.COUNTED]
+    mostly_pairs = 2 * pairs[-1] > totals[kernels.COUNTED]
     return Library(
-        reads=totals[records.READS],
-        paired=totals[records.PAIRED],
-        unmapped=totals[records.UNMAPPED],
-        duplicates=totals[records.DUPLICATES],
-        low_quality=totals[records.LOW_QUALITY],
-        improper=totals[records.IMPROPER],
+        reads=totals[kernels.READS],
+        paired=totals[kernels.PAIRED],
+        unmapped=totals[kernels.UNMAPPED],
+        duplicates=totals[kernels.DUPLICATES],
+        low_quality=totals[kernels.LOW_QUALITY],
+        improper=totals[kernels.IMPROPER],
         read_length=read_length,
         fragment_length=int(np.searchsorted(pairs, pairs[-1] / 2)) if mostly_pairs else read_length,
     )

@@ -57,7 +57,8 @@ def read_imported(path: StrPath) -> list[Counts]:
         return _grid_counts(file, windows, columns, genome)
     _require_targets(file, windows.values(), sum(rows.start.size for rows in windows.values()), columns)
     if is_matrix_of_targets(table, columns):
-        windows, names = _read_table(table, columns := matrix_columns(table))
+        columns = matrix_columns(table)
+        windows, names = _read_table(table, columns)
     return counts_of_targets(file, windows, names, columns, genome)
 
 
@@ -113,9 +114,8 @@ def _gather(
             )
         # Refuse per-base files at once, before they fill the memory.
         if start.size > 10_000 and np.mean(end - start == (end - start).max()) < 0.5:
-            _require_targets(
-                file, [Windows(start, end, values)], irregular := irregular + start.size, columns
-            )
+            irregular += start.size
+            _require_targets(file, [Windows(start, end, values)], irregular, columns)
         part = [start, end, values.astype(np.float32), *_annotations(rows, columns, names)]
         for name, index in gathered.groups(rows):
             gathered.add(name, *(column[index] for column in part))

@@ -54,9 +54,8 @@ def laid_out(targets: Targets, genome: Genome, label: str = "the sample") -> Tar
 def _on_target(targets: Targets, name: str | None) -> tuple[np.ndarray, list[str]]:
     if name is None:
         return np.zeros((0, 2), np.int64), []
-    return targets.spans[name][targets.is_target[name]], list(
-        compress(targets.names[name], targets.is_target[name])
-    )
+    flags = targets.is_target[name]
+    return targets.spans[name][flags], list(compress(targets.names[name], flags))
 
 
 def _off_target(spans: np.ndarray, length: int) -> np.ndarray:
@@ -90,7 +89,8 @@ def _tally(targets: Targets) -> str:
 def counts_on(targets: Targets, grid: Counts, label: str) -> Counts:
     """Each bin of the grid goes to the nearest target within REACH, or else to the long bin that holds it."""
     _require_fine_grid(targets, grid.bin_size, label)
-    targets, genome = _respelled(targets, grid.genome)
+    targets = targets.named_as(grid.genome)
+    genome = _holding(targets, grid.genome)
     # Only alignments vouch for a zero where they hold nothing.
     dtype, beyond = (np.uint32, 0) if grid.unit == "fragments" else (np.float32, np.nan)
     bins, ambiguous, gc = {}, {}, {}
@@ -119,21 +119,14 @@ def _require_fine_grid(targets: Targets, bin_size: int, label: str) -> None:
         )
 
 
-def _respelled(targets: Targets, genome: Genome) -> tuple[Targets, Genome]:
-    """In the genome's spelling. A genome that only says how far a file reached grows to hold the targets."""
-    own = {genome.find(name) or name: name for name in targets.spans}
-    if not genome.exact:
-        ends = {name: int(targets.spans[theirs][-1, 1]) for name, theirs in own.items()}
-        grown = {name: max(end, genome.lengths.get(name, 0)) for name, end in ends.items()}
-        genome = replace(genome, lengths={**genome.lengths, **grown})
-    if all(name == theirs for name, theirs in own.items()):
-        return targets, genome
-    return Targets(
-        {name: targets.spans[theirs] for name, theirs in own.items()},
-        {name: targets.is_target[theirs] for name, theirs in own.items()},
-        {name: targets.names[theirs] for name, theirs in own.items()},
-        targets.label,
-    ), genome
+def _holding(targets: Targets, genome: Genome) -> Genome:
+    """A genome that only says how far a file reached grows to hold the targets."""
+    if genome.exact:
+        return genome
+    grown = {
+        name: max(int(spans[-1, 1]), genome.lengths.get(name, 0)) for name, spans in targets.spans.items()
+    }
+    return replace(genome, lengths={**genome.lengths, **grown})
 
 
 def grid_ranges(spans: np.ndarray, is_target: np.ndarray, bin_size: int, length: int) -> np.ndarray:

@@ -8,7 +8,20 @@ import numpy as np
 from seqcna.model.junctions import MIN_SIZE
 from seqcna.reads.amplicons import LEAST_QUALITY, SAMPLED_READS, are_amplicons
 from seqcna.reads.bam import Records
-from seqcna.reads.records import ANY_PAIR, MAX_FRAGMENT, sample_pairs
+from seqcna.reads.records import (
+    ANY_PAIR,
+    FLAG,
+    IS_DUPLICATE,
+    IS_FAILED,
+    IS_UNMAPPED,
+    MAX_FRAGMENT,
+    NOT_PRIMARY,
+    QUALITY,
+    has_mate_nearby,
+    inward_length,
+    uint16,
+)
+from seqcna.support.kernels import kernel
 
 LEAST_READS = 100
 MAX_HELD_BYTES = 1 << 26  # where there are no pairs to wait for
@@ -23,7 +36,7 @@ def with_longest_fragment(batches: Iterable[Records], is_amplicons: bool) -> tup
     remaining, held, size = iter(batches), [], 0
     lengths, found = np.empty(SAMPLED_READS, np.int64), 0
     for data, offsets in remaining:
-        found = sample_pairs(data, offsets, LEAST_QUALITY, lengths, found)
+        found = _sample_pairs(data, offsets, LEAST_QUALITY, lengths, found)
         held.append((data.copy(), offsets))  # the reader reuses its buffer
         size += data.size
         if found == lengths.size or size > MAX_HELD_BYTES:
@@ -44,3 +57,21 @@ def longest_fragment(lengths: np.ndarray) -> int:
     median, upper = np.quantile(inward, [0.5, 0.95])  # 1.645 SDs apart
     limit = median + max(3 * (upper - median), MIN_SIZE)
     return min(int(np.ceil(limit / ROUNDING)) * ROUNDING, MAX_FRAGMENT)
+
+
+@kernel
+def _sample_pairs(
+    data: np.ndarray, offsets: np.ndarray, min_quality: int, lengths: np.ndarray, found: int
+) -> int:
+    """Append `inward_length` of paired reads to `lengths[:found]` until it is full; give the new number."""
+    for at in offsets:
+        usable = not uint16(data, at + FLAG) & (NOT_PRIMARY | IS_UNMAPPED | IS_DUPLICATE | IS_FAILED)
+        if (
+            found < lengths.size
+            and usable
+            and data[at + QUALITY] >= min_quality
+            and has_mate_nearby(data, at)
+        ):
+            lengths[found] = inward_length(data, at)
+            found += 1
+    return found

@@ -13,7 +13,8 @@ import numpy as np
 from seqcna.model import Genome, InputError, ReadFilters
 from seqcna.model.sites import POSITION, REF_COUNT, Sites
 from seqcna.reads import bases
-from seqcna.reads.bases import CONTIG_SHIFT, HELD, IS_UNSORTED, LAST_PLACE, OTHER_BASES, SITE_SHIFT
+from seqcna.reads.bam_index import CONTIG_SHIFT
+from seqcna.reads.bases import HELD, IS_UNSORTED, LAST_PLACE, OTHER_BASES, SITE_SHIFT
 
 USUAL_HELD = 1 << 23  # sightings of 8 bytes; pages cost memory only once they are written
 MAX_HELD = 1 << 28  # an unsorted 30x genome at 9 million sites

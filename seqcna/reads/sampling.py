@@ -87,8 +87,10 @@ def is_representative(counts: Counts) -> bool:
         return True
     filled, step = [], STEP // counts.bin_size
     for chrom, windows in groupby(regions_of(excerpt.sampled, excerpt.genome), attrgetter("chrom")):
+        if excerpt.genome.role(chrom) == "Y":
+            continue
         values = counts.bins.get(counts.genome.find(chrom) or "", np.zeros(0))
-        for _, start, end in windows if excerpt.genome.role(chrom) != "Y" else ():
+        for _, start, end in windows:
             firsts = range(start // counts.bin_size, end // counts.bin_size, step)
             filled += [bool(values[first : first + step].any()) for first in firsts]
     return filled.count(True) > LEAST_FILLED * len(filled)

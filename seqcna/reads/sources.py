@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -48,7 +48,7 @@ class Source:
     )
     targets: Targets | None = None
     excerpt: Excerpt | None = None
-    indexed_records: Callable[[], int] = field(default=int, repr=False)
+    indexed_records: Callable[[], int] = field(default=lambda: 0, repr=False)
 
     def load(
         self,
@@ -112,16 +112,14 @@ def open_sources(item: StrPath | Counts, reference: StrPath | None = None) -> li
     label = os.fspath(item)
     path, kind = Path(label), file_type(label)
     if kind is FileType.BAM:
-        return [_alignments(label, path, bam.read_header(path), partial(_bam_records, path), _bam_size)]
+        records = partial(_bam_records, path)
+        return [_alignments(label, path, bam.read_header(path), records, _bam_indexed_records)]
     if kind is FileType.CRAM:
         header = cram.read_header(path)
         if reference is not None:
             header.genome.require_same_build(fasta_genome(local_file(reference)), label, str(reference))
-        return [
-            _alignments(
-                label, path, header, partial(_cram_records, path, header.genome, reference), _cram_size
-            )
-        ]
+        records = partial(_cram_records, path, header.genome, reference)
+        return [_alignments(label, path, header, records, containers.indexed_records)]
     if kind is FileType.STORED:
         return [_counted(label, path, read_counts(path))]
     if kind is FileType.EMPTY:
@@ -156,9 +154,9 @@ def _alignments(
     path: Path,
     header: Header,
     read_records: Callable[..., bam.Stream],
-    size: Callable[[Path], int],
+    count_indexed: Callable[[Path], int],
 ) -> Source:
-    indexed_records = cache(partial(size, path))
+    indexed_records = cache(partial(count_indexed, path))
 
     def load(
         filters: ReadFilters,
@@ -195,19 +193,8 @@ def _alignments(
     )
 
 
-def _bam_size(path: Path) -> int:
+def _bam_indexed_records(path: Path) -> int:
     return index.placed if (index := read_index(path)) else 0
-
-
-def _cram_size(path: Path) -> int:
-    """Its index counts no reads, so a container from the middle stands for all."""
-    rows = containers.read_index(path)
-    rows = rows[rows[:, 0] >= 0]
-    with suppress(DamageError), path.open("rb") as file:
-        for contig, start, *_ in rows[len(rows) // 2 :][:1].tolist():
-            found = containers.CramFile(path, file).containers([(contig, start - 1, start)])
-            return max((each.records for each in found), default=0) * len(set(rows[:, 3].tolist()))
-    return 0
 
 
 def _bam_records(

@@ -131,7 +131,7 @@ def fields_of(batches, has_bases, has_names=True):
             name_end = at + records.NAME + size
             sequence = name_end + 4 * operations
             first, last = records.cigar_range(data, at)
-            start, stop = records._tag(data, at, records.SA_TAG)
+            start, stop = records.tag_range(data, at, records.SA_TAG)
             row = [*fixed, quality, flag, struct.unpack_from("<3i", data, at + records.MATE_CONTIG)]
             row += [bytes(data[first:last]), bytes(data[start:stop])]
             if has_bases:

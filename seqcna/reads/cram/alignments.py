@@ -108,11 +108,8 @@ def link_mates(
         flag, mate_flag, start, mate_start = flags[read], flags[mate], positions[read], positions[mate]
         flags[read], flags[mate] = flag | _mate_flags(mate_flag), mate_flag | _mate_flags(flag)
         mates[MATE_CONTIGS, read], mates[MATE_CONTIGS, mate] = contigs[mate], contigs[read]
-        mates[MATE_POSITIONS, read], mates[MATE_POSITIONS, mate], mates[LEADERS, mate] = (
-            mate_start,
-            start,
-            read,
-        )
+        mates[MATE_POSITIONS, read], mates[MATE_POSITIONS, mate] = mate_start, start
+        mates[LEADERS, mate] = read
         if contigs[read] == contigs[mate] and not (flag | mate_flag) & IS_UNMAPPED:
             end, mate_end = start + max(spans[read], 1), mate_start + max(spans[mate], 1)
             template = max(end, mate_end) - min(start, mate_start)

@@ -139,3 +139,16 @@ def read_index(path: Path) -> np.ndarray:
 def indexed_size(path: Path) -> int:
     """Where the last slice ends according to the index. Containers can be lost without another trace."""
     return int(read_index(path)[:, _CONTAINER:].sum(axis=1).max(initial=0))
+
+
+def indexed_records(path: Path) -> int:
+    """About how many reads are aligned. The index counts none, so a middle container stands for all."""
+    rows = read_index(path)
+    rows = rows[rows[:, _CONTIG] >= 0]
+    if not rows.size:
+        return 0
+    contig, start = rows[len(rows) // 2, [_CONTIG, _START]].tolist()
+    with suppress(DamageError), path.open("rb") as file:
+        found = CramFile(path, file).containers([(contig, start - 1, start)])
+        return max((each.records for each in found), default=0) * np.unique(rows[:, _CONTAINER]).size
+    return 0

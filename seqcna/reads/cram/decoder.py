@@ -55,8 +55,9 @@ class Decoder:
         return [decode_slice(part, self.contig_count, self.reference) for part in slices]
 
     def _with_htslib(self, containers: list[Container]) -> Stream:
-        records, fasta = sum(each.records for each in containers), self.reference and self.reference.path
-        return htslib.decode(self._as_file(containers), records, self.threads, fasta or None)
+        records = sum(each.records for each in containers)
+        fasta = self.reference.path if self.reference else None
+        return htslib.decode(self._as_file(containers), records, self.threads, fasta)
 
     def _as_file(self, containers: list[Container]) -> Iterator[bytes]:
         """htslib verifies only the blocks that it uses. It is shown damage too, so that it can say why."""

@@ -5,7 +5,7 @@ No input makes them read or write out of bounds. The caller is told afterwards i
 
 import numpy as np
 
-from seqcna.reads.cram.numbers import ZERO, Index
+from seqcna.reads.cram.numbers import FALSE, TRUE, ZERO, Index
 from seqcna.support.kernels import kernel
 
 # A table has an entry for each of a context's 4096 or 1024 slots: the symbol in its lowest 8 bits, then
@@ -76,7 +76,7 @@ def read_tables_4x8(data: np.ndarray, is_order_1: bool, table: np.ndarray, rows:
                 frequency, at = (frequency & 0x7F) << 8 | _byte(data, at), at + 1
             frequencies[symbol] = frequency
             symbol, run, at = _next_symbol(data, at, symbol, run)
-        _fill(table, first, ZERO + MAX_BITS, frequencies, ZERO > 0)
+        _fill(table, first, ZERO + MAX_BITS, frequencies, FALSE)
         rows[context], first = first, first + (1 << MAX_BITS)
         if not is_order_1:
             break
@@ -104,7 +104,7 @@ def read_tables_nx16(
             frequencies[symbol], at = _uint7(data, at)
             if is_order_1 and frequencies[symbol] == 0:
                 zeros, at = _byte(data, at), at + 1
-        _fill(table, row << bits, bits, frequencies, ZERO == 0)
+        _fill(table, row << bits, bits, frequencies, TRUE)
         rows[alphabet[row]] = row << bits
     return at
 

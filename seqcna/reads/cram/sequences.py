@@ -58,7 +58,7 @@ def read_sequences(
     window, places_in_window = _window(part, *places, ~is_unmapped, reference)
     bases, qualities = np.empty(total + 1, np.uint8), np.empty(total, np.uint8)
     bases[total] = 0  # fills the last byte of a read of odd length
-    substituted = part.letters(b"BS", int(features.by_code[SUBSTITUTION]))
+    substituted = part.letters(b"BS", int(by_code[SUBSTITUTION]))
     _restore(
         (flags, cram_flags, lengths, places_in_window),
         (features.counts, features.codes, features.steps, features.sizes, starts),

@@ -7,7 +7,6 @@ import pysam
 import pytest
 
 from seqcna.model.junctions import GAIN, SPLIT
-from seqcna.reads import evidence
 from seqcna.reads.stored import read_counts, write_counts
 from tests.reads.alignments import count, random_reads, read, slow_count, write
 from tests.reads.test_cram import write_cram
@@ -99,7 +98,7 @@ def test_a_library_of_discordant_pairs_gives_no_evidence(tmp_path):
 
 
 def test_past_the_cap_evidence_is_thinned_in_any_order(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(evidence, "MAX_ROWS", 100)
+    monkeypatch.setattr("seqcna.reads.junctions.MAX_ROWS", 100)
     reads = [read(20 * index, "50M500D50M", name=f"r{index}") for index in range(1000)]
     kept = found(count(write(tmp_path / "a.bam", reads)))
     assert 30 < len(kept) <= 100

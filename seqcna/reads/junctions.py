@@ -8,8 +8,15 @@ import numpy as np
 
 from seqcna.model import Library
 from seqcna.model.junctions import COLUMNS, END, GAIN, KIND, MIN_SIZE, SPLIT, START
-from seqcna.reads import records
-from seqcna.reads.records import MATE, ROW_CONTIG, ROW_NAME
+from seqcna.reads.junction_kernels import (
+    MATE,
+    MAX_ROWS_PER_READ,
+    NAME_HASHES,
+    ROW_CONTIG,
+    ROW_NAME,
+    ROW_WIDTH,
+    gather_junctions,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -31,14 +38,14 @@ class JunctionCollector:
         self._names = np.frombuffer(b"".join(names), np.uint8)
         self._name_edges = np.cumsum([0, *map(len, names)])
         # Pages cost memory only once they are written.
-        self._rows = np.empty((MAX_ROWS + records.MAX_ROWS_PER_READ, records.ROW_WIDTH), np.int32)
-        self._size, self._name_limit = 0, records.NAME_HASHES
+        self._rows = np.empty((MAX_ROWS + MAX_ROWS_PER_READ, ROW_WIDTH), np.int32)
+        self._size, self._name_limit = 0, NAME_HASHES
 
     def add(self, data: np.ndarray, offsets: np.ndarray, longest: int) -> None:
         """`longest` is the longest proper fragment."""
         header = self._names, self._name_edges, self._lengths
         while offsets.size:
-            done, self._size = records.gather_junctions(
+            done, self._size = gather_junctions(
                 data, offsets, self._min_quality, longest, *header, self._name_limit, self._rows, self._size
             )
             offsets = offsets[done:]
@@ -51,7 +58,7 @@ class JunctionCollector:
 
     def junctions(self, library: Library, fragment_lengths: np.ndarray) -> dict[str, np.ndarray]:
         """Each contig's fragments that span a junction. `fragment_lengths` counts the pairs by length."""
-        rows, share = self._rows[: self._size], self._name_limit / records.NAME_HASHES
+        rows, share = self._rows[: self._size], self._name_limit / NAME_HASHES
         if share < 1:
             logger.warning(f"{self._path}: too many reads suggest junctions; {share:.2%} of them are kept")
         discordant = np.count_nonzero(rows[:, KIND] & (SPLIT | MATE) == 0)
