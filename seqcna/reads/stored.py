@@ -14,10 +14,9 @@ from seqcna.model.excerpt import Excerpt
 from seqcna.support.files import StrPath
 
 KIND = "counts"
-VERSION = 4  # which adds counts of regions: their arrays hold only the bins that were read
-TARGETS_VERSION = 3
 # Version 1 has no GC content or orphans, and its proper pairs are those that the aligner flagged.
-GRID_VERSION = 2  # counts of whole genomes are still written so, and open in earlier releases
+# Version 3 has targets, and version 4 an excerpt. Since then a file's arrays show whether it has either.
+VERSION = 5
 MASKS = ("wanted", "focus", "sampled")  # of an excerpt
 
 
@@ -31,11 +30,9 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         "filters": asdict(counts.filters) if counts.filters else None,
         "library": asdict(counts.library) if counts.library else None,
     }
-    version = GRID_VERSION if counts.targets is None else TARGETS_VERSION
-    if excerpt := counts.excerpt:
-        version, size = VERSION, counts.bin_size
+    if excerpt := counts.excerpt:  # only the bins that were read are stored
         bins, ambiguous, gc = (
-            excerpt.packed(own, size) for own in (counts.bins, counts.ambiguous, counts.gc)
+            excerpt.packed(own, counts.bin_size) for own in (counts.bins, counts.ambiguous, counts.gc)
         )
         counts = replace(counts, bins=bins, ambiguous=ambiguous, gc=gc)
     arrays = chain(
@@ -48,7 +45,7 @@ def write_counts(counts: Counts, path: StrPath) -> None:
         () if counts.targets is None else targets_arrays(counts.targets),
         _excerpt_arrays(excerpt) if excerpt else (),
     )
-    write_archive(path, KIND, version, metadata, arrays)
+    write_archive(path, KIND, VERSION, metadata, arrays)
 
 
 def _excerpt_arrays(excerpt: Excerpt) -> Iterator[tuple[str, np.ndarray]]:
@@ -60,7 +57,7 @@ def _excerpt_arrays(excerpt: Excerpt) -> Iterator[tuple[str, np.ndarray]]:
 def read_counts(path: StrPath) -> Counts:
     """Read the description now, and each contig's arrays whenever they are asked for."""
     archive = Archive(path, KIND, VERSION)
-    stored = archive.metadata
+    stored, parts = archive.metadata, {name.partition("/")[0] for name in archive}
     counts = Counts(
         sample=stored["sample"],
         genome=Genome(stored["lengths"], stored["exact"]),
@@ -74,9 +71,9 @@ def read_counts(path: StrPath) -> Counts:
         alleles=_StoredArrays(archive, "alleles/"),
         gc=_StoredArrays(archive, "gc/"),
         orphans=_StoredArrays(archive, "orphans/"),
-        targets=stored_targets(archive, os.fspath(path)) if archive.version == TARGETS_VERSION else None,
+        targets=stored_targets(archive, os.fspath(path)) if "targets" in parts else None,
     )
-    if archive.version < VERSION:
+    if parts.isdisjoint(MASKS):
         return counts
     masks = (Mask(dict(_StoredArrays(archive, f"{mask}/"))) for mask in MASKS)
     return counts.scattered(Excerpt(counts.genome, *masks))
@@ -107,7 +104,7 @@ class _StoredArrays(Mapping[str, np.ndarray]):
 class _StoredBins(_StoredArrays):
     def __getitem__(self, name: str) -> np.ndarray:
         values = super().__getitem__(name)
+        if values.dtype.kind != "u":
+            return values
         # Widened again, or a caller's sums would wrap around.
-        return (
-            values.astype(np.promote_types(values.dtype, np.uint32)) if values.dtype.kind == "u" else values
-        )
+        return values.astype(np.promote_types(values.dtype, np.uint32))

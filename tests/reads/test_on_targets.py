@@ -7,7 +7,6 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 import seqcna
-from seqcna.formats.archive import Archive
 from seqcna.model import Bins, Counts, Genome, InputError, ReadFilters
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.targets import Targets
@@ -151,8 +150,6 @@ def test_alignments_and_their_stored_grid_give_the_same_counts(tmp_path, suffix)
     (bed := tmp_path / "kit.bed").write_text("1\t1000\t1200\tA\n1\t20000\t20100\tB\n")
     count_into([path], tmp_path / "grid", None, 1)
     count_into([path], tmp_path / "kit", None, 1, targets=bed)
-    versions = [Archive(tmp_path / folder / "a.counts", "counts", 3).version for folder in ("grid", "kit")]
-    assert versions == [2, 3]
     for file in (path, tmp_path / "grid" / "a.counts", tmp_path / "kit" / "a.counts"):
         counts = seqcna.count(file, targets=bed, threads=1)
         assert counts.targets.names["chr1"] == ["A", "", "B"]

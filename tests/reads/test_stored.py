@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from seqcna.model import Counts, Genome, Library, ReadFilters
+from seqcna.model import Counts, Genome, Library, Mask, ReadFilters
+from seqcna.model.excerpt import Excerpt
+from seqcna.model.targets import Targets
 from seqcna.reads.stored import read_counts, write_counts
 
 GENOME = Genome({"2": 300, "a/b": 100, "empty": 50})
@@ -24,3 +26,21 @@ def test_other_tools_windows_keep_their_unit_and_gaps(tmp_path):
     back = read_counts(tmp_path / "a")
     assert (back.bin_size, back.unit, back.filters, back.genome.exact) == (1000, "depth", None, False)
     np.testing.assert_array_equal(back.bins["1"], values, strict=True)
+
+
+@pytest.mark.parametrize(("version", "kind"), [(2, "grid"), (3, "targets"), (4, "excerpt")])
+@pytest.mark.parametrize("is_earlier", [True, False])
+def test_each_kind_of_counts_comes_back_as_that_kind(tmp_path, monkeypatch, version, kind, is_earlier):
+    genome, values = Genome({"1": 300}), np.array([4, 5, 6], np.uint32)
+    spans, part = np.array([[0, 10], [20, 30], [40, 50]]), Mask.from_intervals([("1", 100, 300)])
+    targets = (
+        Targets({"1": spans}, {"1": np.ones(3, bool)}, {"1": list("abc")}) if kind == "targets" else None
+    )
+    excerpt = Excerpt(genome, part, part, part) if kind == "excerpt" else None
+    with monkeypatch.context() as patch:
+        if is_earlier:
+            patch.setattr("seqcna.reads.stored.VERSION", version)
+        write_counts(Counts("a", genome, {"1": values}, targets=targets, excerpt=excerpt), tmp_path / "a")
+    back = read_counts(tmp_path / "a")
+    assert (back.targets is not None, back.excerpt is not None) == (kind == "targets", kind == "excerpt")
+    assert back.bins["1"].tolist() == [0 if excerpt else 4, 5, 6]
