@@ -15,6 +15,7 @@ import typer
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from seqcna.commands import arrays, burden, demo, genomes, genotype, mappability, panel, plot, warm, workflow
+from seqcna.model.errors import InputError, UsageError
 from seqcna.support.stopping import stopped_by_signals
 from seqcna.version import __version__
 
@@ -77,8 +78,6 @@ def main() -> None:
 
 def run(arguments: list[str]) -> None:
     """Exit 0 if no sample failed, 1 for bad data, 2 for bad usage. SEQCNA_DEBUG=1 shows tracebacks."""
-    from seqcna.model.errors import InputError, UsageError
-
     try:
         app(arguments, prog_name="seqcna")
     except (InputError, UsageError, OSError, MemoryError) as error:

@@ -1,1 +1,1 @@
-"""SNP-array files to normalised Alleles."""
+"""SNP-array files to markers and each sample's raw signals."""

@@ -17,8 +17,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_OFF_AUTOSOMES = 0.1  # of an array's markers: X, Y and the unplaced, which marker files often leave out
 _ASCENDING = 0.9  # share of steps, in a file that follows the genome
-_SUBSET = "copy it again or, if it is meant as a subset,"
-_REMEDY = f"{_SUBSET} give a marker file with just its markers"
+_REMEDY = "copy it again or, if it is meant as a subset, give a marker file with just its markers"
 
 
 def _runs(table: MarkerTable) -> dict[str, np.ndarray]:
@@ -125,9 +124,8 @@ def samples_with_gaps(
     anyone, suspects = np.zeros(len(markers), bool), []
     for sample, present in zip(samples, ordered_map(measured, samples, threads), strict=True):
         anyone |= present
-        if len(markers) - np.count_nonzero(present) >= gaps.LEAST_MISSING and gaps.long_gap(
-            markers, present, np.ones_like(present)
-        ):
+        missing = len(markers) - np.count_nonzero(present)
+        if missing >= gaps.LEAST_MISSING and gaps.long_gap(markers, present, np.ones_like(present)):
             suspects.append(sample)
     for sample in suspects:
         if gap := gaps.long_gap(markers, measured(sample), anyone):

@@ -78,7 +78,7 @@ def place_markers(
     lengths = {name: _length(name, int(positions[rows[-1]]), chosen) for name, rows in contigs.items()}
     inside = {name: rows[positions[rows] <= lengths[name]] for name, rows in contigs.items()}
     dropped["past the chromosome's end"] = sum(len(contigs[name]) - len(inside[name]) for name in contigs)
-    order = [name for name in sorted(inside, key=_natural) if inside[name].size]
+    order = [name for name in sorted(inside, key=_natural_order) if inside[name].size]
     if not order:
         raise InputError("no marker has a position on a nuclear chromosome; give positions with --markers")
     rows = np.concatenate([inside[name] for name in order])
@@ -150,11 +150,8 @@ def _rows_by_name(wanted: np.ndarray, names: np.ndarray, table: MarkerTable) -> 
     rows[listed] = np.arange(len(names))
     if table.chroms is not None and table.positions is not None:
         kept = rows[listed]
-        rows[
-            listed[
-                (table.positions != table.positions[kept]) | (table.chroms.codes != table.chroms.codes[kept])
-            ]
-        ] = -1
+        moved = (table.positions != table.positions[kept]) | (table.chroms.codes != table.chroms.codes[kept])
+        rows[listed[moved]] = -1
     return rows[codes[len(names) :]]
 
 
@@ -206,13 +203,10 @@ def _length(name: str, last: int, build: Build | None) -> int:
     return build.lengths.get(name, last) if build else last
 
 
-def _natural(name: str) -> tuple[int, list[str | int], str]:
+def _natural_order(name: str) -> tuple[int, list[str | int], str]:
     group = 0 if name[0].isdecimal() else {"X": 1, "Y": 2}.get(name, 3)
-    return (
-        group,
-        [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))],
-        name,
-    )
+    parts = [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
+    return group, parts, name
 
 
 def _attributes(
@@ -226,12 +220,11 @@ def _attributes(
         intensity_only |= annotation.intensity_only[joined] & (joined >= 0)
     columns = {"names": names, "polymorphic": ~intensity_only}
     for field, unknown in (("b_frequency", np.nan), ("gc", np.nan), ("bases", b"")):
-        if (values := getattr(own, field)) is not None:
-            columns[field] = values[rows]
+        ours, theirs = getattr(own, field), getattr(annotation, field, None)
+        if ours is not None:
+            columns[field] = ours[rows]
         # A marker file's B is the array's, which need not be a VCF's ALT.
-        elif (field == "gc" or own.coding == "A/B") and (
-            values := getattr(annotation, field, None)
-        ) is not None:
-            columns[field] = values[joined]
+        elif theirs is not None and (field == "gc" or own.coding == "A/B"):
+            columns[field] = theirs[joined]
             columns[field][joined < 0] = unknown
     return columns

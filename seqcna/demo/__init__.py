@@ -1,1 +1,1 @@
-"""Small inputs with known truth."""
+"""The walk-through on small inputs with known truth, and the warming of kernels on them."""

@@ -21,7 +21,7 @@ from seqcna.pipeline.panel import panel
 from seqcna.pipeline.pooling import pool
 from seqcna.pipeline.segmenting import segment_table
 from seqcna.reads.cram.warming import use_rare_kernels
-from seqcna.simulate.snps import tab_separated
+from seqcna.simulate.tables import tab_separated
 from seqcna.stats.cbs.segmentation import CbsParameters
 
 # Between them they hold htslib's codecs, its three ways to store bases, and slices of several contigs.

@@ -12,7 +12,8 @@ from seqcna.simulate.bam import write_bam
 from seqcna.simulate.population import Change, Population, write_report
 from seqcna.simulate.reference import Reference
 from seqcna.simulate.sample import Event, Sample
-from seqcna.simulate.snps import Snps, tab_separated
+from seqcna.simulate.snps import Snps
+from seqcna.simulate.tables import tab_separated
 
 SITES, PEDIGREE, PANEL = "sites.vcf.gz", "families.ped", "panel.vcf.gz"
 REPORT, MARKERS = "report.txt", "markers.tsv"
@@ -60,7 +61,8 @@ def planted_in_reads(samples: Sequence[Sample] = TRIO) -> Iterator[Segment]:
                 sample.copy_number(event),
                 event.cell_fraction,
             )
-            homolog = event.homologs[0] ^ (event.type == "cnloh")  # the parent of an LOH is the doubled one
+            # The parent of an LOH is the one whose homolog is doubled.
+            homolog = 1 - event.homologs[0] if event.type == "cnloh" else event.homologs[0]
             yield _with_origin(row, homolog, event.start == _INHERITED.start)
 
 

@@ -128,8 +128,8 @@ def _exomes(inputs: Path, results: Path, threads: int) -> str:
     count_into(bams, inputs, None, threads, targets=targets)
     counts = [bam.with_suffix(".counts") for bam in bams]
     result = call(counts, cohort=True, out=results, threads=threads)
-    counting = [("seqcna", "count"), *zip(bams), ("--targets", targets), ("-o", inputs)]
-    arguments = [("seqcna", "call"), *zip(counts), ("--cohort",)]
+    counting = [("seqcna", "count"), *([bam] for bam in bams), ("--targets", targets), ("-o", inputs)]
+    arguments = [("seqcna", "call"), *([file] for file in counts), ("--cohort",)]
     table = found_against_planted(
         list(exomes.planted_on_targets()), result.calls, target_lines, exomes.matches_by_targets
     )

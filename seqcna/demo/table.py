@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import isfinite
 
 from seqcna.model import Segment, Segments
+from seqcna.model.gaps import named
 from seqcna.model.tumour import Tumour
 
 Pairs = list[tuple[Segment | None, Segment | None]]  # planted, found
@@ -100,4 +101,4 @@ def _aligned(rows: list[list[str]], sides: str) -> list[str]:
 
 def _place(span: Segment) -> str:
     """1-based and inclusive, ready for a genome browser."""
-    return f"{span.chrom}:{span.start + 1:,}-{span.end:,}"
+    return named(span.region)

@@ -11,7 +11,17 @@ import numpy as np
 from seqcna.formats.file_types import FileType, file_type, require_end_marker
 from seqcna.formats.intervals import COMMENTS, ByContig, IntervalTable, Rows, find_intervals
 from seqcna.formats.sam_header import sam_header
-from seqcna.formats.text import MISSING, Block, is_filled, local_file, parse, read_blocks, read_lines, split
+from seqcna.formats.text import (
+    MISSING,
+    Block,
+    is_comment,
+    is_filled,
+    local_file,
+    parse,
+    read_blocks,
+    read_lines,
+    split,
+)
 from seqcna.model import Genome, InputError
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 from seqcna.model.targets import MAX_TARGETS, Targets
@@ -147,7 +157,7 @@ def _table_rows(table: IntervalTable, has_contigs: bool) -> Iterator[tuple[Rows,
 
 
 def _lists_regions(file: Path) -> bool:
-    lines = (line for line in read_lines(file) if is_filled(line) and not line.startswith(COMMENTS))
+    lines = (line for line in read_lines(file) if is_filled(line) and not is_comment(line, COMMENTS))
     return _REGION.fullmatch(next(lines, "")) is not None
 
 

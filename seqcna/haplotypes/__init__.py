@@ -1,1 +1,1 @@
-"""Phased VCFs to reference haplotypes and their cluster fits."""
+"""Phased VCFs to reference haplotypes and their cluster fits; phasing a sample against them."""

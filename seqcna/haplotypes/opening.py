@@ -65,11 +65,6 @@ def open_panel(
     return Panel(rows, haplotypes, alleles, centimorgans, fits)
 
 
-def b_frequency(panel: Panel) -> np.ndarray:
-    """The share of the panel's haplotypes that carry B, at each site."""
-    return sites.allele_frequency(panel.alleles, panel.haplotypes)
-
-
 def vcf_reference(path: StrPath, markers: Markers, genetic_map: StrPath | None, threads: int) -> FittedPanel:
     distances = None if genetic_map is None else read_genetic_map(genetic_map)  # before the long read
     found = read_sites(path, markers)

@@ -14,7 +14,7 @@ from seqcna.haplotypes.phasing_neighbours import BIT_COUNTS, BLOCK, neighbours, 
 from seqcna.haplotypes.phasing_pairs import Steps, backward, forward
 from seqcna.model import NO_CALL, Markers
 from seqcna.model.panel import Panel
-from seqcna.model.phase import Phase
+from seqcna.model.phase import UNPHASED, Phase
 from seqcna.support.threads import ordered_map
 
 ROUNDS = (16, 64)  # haplotypes copied from, in each round
@@ -94,7 +94,7 @@ class Window:
 
 def phase(genotype: np.ndarray, markers: Markers, panel: Panel, threads: int = 1) -> Phase:
     """Phase the heterozygotes at the panel's sites, except those that the panel cannot account for."""
-    result = Phase(np.full(len(markers), -1, np.int8), np.full(len(markers), np.nan, np.float32))
+    result = Phase(np.full(len(markers), UNPHASED, np.int8), np.full(len(markers), np.nan, np.float32))
     contigs = [list(_windows(genotype, panel, rows)) for rows in markers.rows.values()]
     windows = [sites for contig in contigs for sites, _ in contig]
     if not windows:
@@ -157,8 +157,7 @@ def _climb(grid: list[Copying], likelihood: Callable[[Copying], float]) -> Copyi
     """The peak that is reached from the grid's middle."""
     index = len(grid) // 2
     for direction in (1, -1):
-        while 0 <= index + direction < len(grid) and likelihood(grid[index + direction]) > likelihood(
-            grid[index]
-        ):
-            index += direction
+        following = index + direction
+        while 0 <= following < len(grid) and likelihood(grid[following]) > likelihood(grid[index]):
+            index, following = following, following + direction
     return grid[index]

@@ -11,9 +11,8 @@ BLOCK = 16
 # Path costs, in about nats. The sample's present phase is only a guess, so it is trusted less.
 HOMOZYGOUS_COST, HETEROZYGOUS_COST, JUMP_COST, SWITCH_COST = 4, 2, 10, 3
 
-BIT_COUNTS = np.unpackbits(np.arange(1 << BLOCK, dtype=np.uint16).view(np.uint8).reshape(-1, 2), 1).sum(
-    1, np.uint8
-)
+_EVERY_WORD = np.arange(1 << BLOCK, dtype=np.uint16)
+BIT_COUNTS = np.unpackbits(_EVERY_WORD.view(np.uint8).reshape(-1, 2), axis=1).sum(axis=1, dtype=np.uint8)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8)).view(np.uint64)  # a byte's bits as eight bytes
 
 

@@ -54,7 +54,8 @@ def contig_of(places: np.ndarray) -> np.ndarray:
 
 def panel_contig(name: str, genome: Genome | None = None) -> str:
     """A contig's canonical name. PLINK puts pseudoautosomal sites on XY, at their positions on X."""
-    return "X" if (bare := genome.key(name) if genome else canonical(name)) == "XY" else bare
+    bare = genome.key(name) if genome else canonical(name)
+    return "X" if bare == "XY" else bare
 
 
 def marker_places(markers: Markers, contigs: list[str]) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Tracks and BED files to a Mask."""
+"""Tracks and BED files to a Mask, tracks of GC content, and the uniqueness of k-mers."""

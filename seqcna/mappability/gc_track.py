@@ -24,7 +24,8 @@ def read_gc_track(path: StrPath, bin_size: int) -> tuple[Genome, dict[str, np.nd
     """
     file = local_file(path)
     genome, pieces = _runs(file)
-    totals, bases, reach, highest = GridSums(bin_size), GridSums(bin_size), dict[str, int](), 0.0
+    totals, bases, highest = GridSums(bin_size), GridSums(bin_size), 0.0
+    reach: dict[str, int] = {}
     for name, start, end, values in pieces:
         known = (values > 0) | ((values == 0) & (end - start < GAP_ZEROS))
         reach[name] = max(reach.get(name, 1), int(start.max(initial=1)))

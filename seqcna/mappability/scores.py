@@ -83,7 +83,6 @@ class GridSums:
         own = size * np.cumsum(np.bincount(bins, steps)) - np.bincount(bins, steps * within)
         sums = self.sums.get(canonical(name), np.zeros(0, np.float32))
         if sums.size < first + own.size:
-            sums = self.sums[canonical(name)] = np.pad(
-                sums, (0, max(first + own.size - sums.size, sums.size // 4))
-            )
+            growth = max(first + own.size - sums.size, sums.size // 4)
+            sums = self.sums[canonical(name)] = np.pad(sums, (0, growth))
         sums[first : first + own.size] += own

@@ -30,11 +30,6 @@ class Bins:
         if self.read is not None and self.read.size != len(self):
             raise ValueError(f"{self.region} needs one flag per bin")
 
-    @classmethod
-    def of_targets(cls, chrom: str, targets: np.ndarray) -> "Bins":
-        region = Region(chrom, int(targets[0, 0]), int(targets[-1, 1]))
-        return cls(region, int(np.median(np.diff(targets))), targets)
-
     def __len__(self) -> int:
         if self.targets is not None:
             return len(self.targets)
@@ -54,10 +49,9 @@ class Bins:
     @cached_property
     def is_on_grid(self) -> bool:
         """Whether each bin is one of a grid of `size` bases."""
-        targets = self.targets
-        return targets is None or not (
-            (targets[:, 0] % self.size).any() or (np.diff(targets) > self.size).any()
-        )
+        if self.targets is None:
+            return True
+        return not ((self.targets[:, 0] % self.size).any() or (np.diff(self.targets) > self.size).any())
 
     @property
     def is_read(self) -> np.ndarray:

@@ -64,7 +64,7 @@ class Counts:
     and `filters` and `library` are None. A contig without any data is absent from `bins`.
     The mapping may read each contig from disk when asked, so keep an array that is used twice.
 
-    Only alignments give the last five mappings, and they too leave out contigs that have nothing.
+    Only alignments give the other five mappings, and they too leave out contigs that have nothing.
     `junctions` holds the rows that `seqcna.model.junctions` describes. `ambiguous` holds, as uint8
     that stops at 255, the fragments per bin that failed no filter but that of mapping quality.
     `alleles` holds the rows that `seqcna.model.sites` describes, if sites were given: all those of

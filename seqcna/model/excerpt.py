@@ -81,9 +81,8 @@ def bases_in(regions: Iterable[Region]) -> int:
 
 def sparse_zeros(size: int, dtype: DTypeLike) -> np.ndarray:
     """Zeros that cost time and memory only where they are written. numpy asks for pages of 2 MB."""
-    return np.frombuffer(mmap.mmap(-1, max(size, 1) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE), dtype)[
-        :size
-    ]
+    memory = mmap.mmap(-1, max(size, 1) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    return np.frombuffer(memory, dtype)[:size]
 
 
 class Scattered(Mapping[str, np.ndarray]):

@@ -159,10 +159,8 @@ class Genome:
             )
         for name, theirs in shared:
             own_length, other_length = self.lengths[name], other.lengths[theirs]
-            overruns = (self.exact and other_length > own_length) or (
-                other.exact and own_length > other_length
-            )
-            if overruns and self.key(name) not in self._organelles:
+            shorter = self if own_length < other_length else other
+            if own_length != other_length and shorter.exact and self.key(name) not in self._organelles:
                 raise InputError(
                     f"{name} is {own_length} bases long in {own_label} but {other_length} in {other_label}; "
                     "they come from different builds, so use files made for one reference"

@@ -77,7 +77,8 @@ class Genotypes:
         mixed = np.flatnonzero((kinds == "CNV") & changes.any(axis=1))
         if mixed.size:
             chroms, starts, ends = map(np.array, zip(*(site[:3] for site in self.sites), strict=True))
-            for row, site in ((row, self.sites[row]) for row in mixed.tolist()):
+            for row in mixed.tolist():
+                site = self.sites[row]
                 covers = np.minimum(ends, site.end) - np.maximum(starts, site.start) >= site.length / 2
                 around = np.flatnonzero(covers & (ends - starts >= 2 * site.length))
                 others[row] = changes[around[chroms[around] == site.chrom]].any(axis=0)

@@ -64,30 +64,29 @@ class Karyotype:
         least = LEAST_TWO_X if heterozygous_x is None else LEAST_IDENTICAL_X
         two_x = heterozygous_x or (x is not None and x * scale >= least)
         some_y = 0.0 if y is None else y * scale
+        suggests_y = some_y >= MOST_STRAY_Y or heterozygous_x is False
         # A man's tumour may gain part of X and lose most of Y, and a woman's may lose part of X.
         is_between = (
             x is not None
             and not heterozygous_x
             and some_y >= LEAST_Y_WITH_ONE_X
-            and (x * scale < SURE_TWO_X or some_y >= MOST_STRAY_Y or heterozygous_x is False)
+            and (x * scale < SURE_TWO_X or suggests_y)
         )
         certain: Sex | None = None
         if some_y >= (LEAST_Y_WITH_TWO_X if two_x else LEAST_Y_WITH_ONE_X):
             certain = with_y
         elif two_x and not is_between:
             certain = OTHER_SEX[with_y]
-        if stated.matched and certain == with_y != stated.matched and some_y >= LEAST_Y_WITH_TWO_X:
-            raise InputError(
-                "the tumour has a Y that its normal lacks, so they are different people; mend the pair"
-            )
         if stated.matched:
+            if stated.matched != with_y and some_y >= LEAST_Y_WITH_TWO_X:
+                raise InputError(
+                    "the tumour has a Y that its normal lacks, so they are different people; mend the pair"
+                )
             return cls(stated.matched, x, y)
         likely, cause = certain, ""
         if certain is None and two_x:
-            likely, cause = (
-                with_y if some_y >= MOST_STRAY_Y or heterozygous_x is False else OTHER_SEX[with_y],
-                "X and Y that fit neither sex",
-            )
+            likely = with_y if suggests_y else OTHER_SEX[with_y]
+            cause = "X and Y that fit neither sex"
         elif certain is None and y is not None:  # a woman who lost an X, or a man who lost his Y
             likely, cause = OTHER_SEX[with_y], "one X and no Y"
         elif certain is None and x is not None:

@@ -39,10 +39,9 @@ class Markers:
         columns = (self.names, self.polymorphic, self.b_frequency, self.gc, self.bases)
         if any(column is not None and len(column) != len(self) for column in columns):
             raise ValueError("every column of the markers needs one value per marker")
-        if [0, *(rows.stop for rows in self.rows.values())] != [
-            *(r.start for r in self.rows.values()),
-            len(self),
-        ]:
+        starts = [rows.start for rows in self.rows.values()]
+        stops = [rows.stop for rows in self.rows.values()]
+        if [0, *stops] != [*starts, len(self)]:
             raise ValueError("the contigs' rows must tile the markers")
         for chrom, rows in self.rows.items():
             positions = self.positions[rows]
@@ -80,9 +79,10 @@ class Markers:
     @property
     def transposed(self) -> np.ndarray:
         """Flags the markers of the X-transposed region, on X and on Y, where the build has a known one."""
-        flags, build = np.zeros(len(self), bool), self.genome.build
-        for chrom, span in build.transposed.items() if build else ():
-            flags[self.between(chrom, *span)] = True
+        flags = np.zeros(len(self), bool)
+        if build := self.genome.build:
+            for chrom, span in build.transposed.items():
+                flags[self.between(chrom, *span)] = True
         return flags
 
     @property

@@ -114,9 +114,8 @@ class Mask:
         for name in {**self.edges, **other.edges}:
             ours, theirs = self._edges(name), other._edges(name)
             points = np.sort(np.concatenate([ours, theirs]), kind="stable")
-            inside = keep(
-                *(np.searchsorted(edges, points, side="right") % 2 == 1 for edges in (ours, theirs))
-            )
+            in_ours, in_theirs = (edges.searchsorted(points, "right") % 2 == 1 for edges in (ours, theirs))
+            inside = keep(in_ours, in_theirs)
             combined[name] = points[np.diff(inside, prepend=False)]
         keeps_others = bool(keep(self.keeps_others, other.keeps_others))
         return Mask(

@@ -1,7 +1,7 @@
 """Who is whose child."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from seqcna.model.errors import InputError
@@ -51,16 +51,11 @@ class Pedigree:
 
     def among(self, samples: Collection[str]) -> "Pedigree":
         """The pedigree of these people alone, in their order."""
-        present = {name: name for name in samples}
-        return Pedigree(
-            {
-                name: replace(
-                    person, father=present.get(person.father or ""), mother=present.get(person.mother or "")
-                )
-                for name in samples
-                for person in [self[name]]
-            }
-        )
+        present, people = set(samples), {}
+        for name in samples:
+            parents = {role: parent for role, parent in self.parents(name).items() if parent in present}
+            people[name] = Person(parents.get("father"), parents.get("mother"), self[name].sex)
+        return Pedigree(people)
 
     def families(self, samples: Sequence[str]) -> list[list[str]]:
         """The samples in groups that the pedigree connects, also through people without a sample."""

@@ -37,15 +37,12 @@ class Ploidy:
         """For X and Y, or Z and W. An odd set of chromosomes brings one more X."""
         if pair is None:
             return cls(autosomes)
-        first, second = (autosomes - autosomes // 2, autosomes), (max(autosomes // 2, 1), 0)
-        order = 1 if pair[0] == "X" else -1
-        return cls(
-            autosomes,
-            {
-                name: (Rule(0, END, *copies[::order]),)
-                for name, copies in zip(pair, (first, second), strict=True)
-            },
-        )
+        single_x, single_y = autosomes - autosomes // 2, max(autosomes // 2, 1)
+        if pair[0] == "X":
+            x, y = Rule(0, END, male=single_x, female=autosomes), Rule(0, END, male=single_y, female=0)
+        else:
+            x, y = Rule(0, END, male=autosomes, female=single_x), Rule(0, END, male=0, female=single_y)
+        return cls(autosomes, {pair[0]: (x,), pair[1]: (y,)})
 
     def with_shared(self, regions: Mapping[str, Spans]) -> "Ploidy":
         """Give both sexes the autosomes' copies in the pseudoautosomal regions."""
@@ -82,6 +79,7 @@ class Ploidy:
     @cached_property
     def heterogametic(self) -> Sex:
         """The sex that has the Y or the W."""
-        for male, female in self._differences.values():
-            return "female" if male == 0 or 0 < female < male else "male"
-        return "male"
+        if not self._differences:
+            return "male"
+        male, female = next(iter(self._differences.values()))
+        return "female" if male == 0 or 0 < female < male else "male"

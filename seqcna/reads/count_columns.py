@@ -10,7 +10,7 @@ from typing import Literal
 
 from seqcna.formats.intervals import COMMENTS, IntervalTable
 from seqcna.formats.targets import NAME_HEADINGS
-from seqcna.formats.text import MISSING, is_a, is_filled, read_lines, split
+from seqcna.formats.text import MISSING, is_a, is_comment, is_filled, read_lines, split
 from seqcna.model import InputError
 
 logger = logging.getLogger(__name__)
@@ -149,7 +149,7 @@ def _annotation(table: IntervalTable) -> tuple[int | None, int | None]:
 
 def _first_rows(table: IntervalTable) -> list[list[str]]:
     lines = islice(read_lines(table.table.path), len(table.table.preamble) + 1, None)
-    rows = (line for line in lines if is_filled(line) and not line.startswith(COMMENTS))
+    rows = (line for line in lines if is_filled(line) and not is_comment(line, COMMENTS))
     return [split(line, table.table.delimiter) for line in islice(rows, ROWS_SEEN)]
 
 

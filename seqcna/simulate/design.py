@@ -10,7 +10,7 @@ import numpy as np
 
 from seqcna.model import Region
 from seqcna.simulate.reference import READ_LENGTH
-from seqcna.simulate.snps import tab_separated
+from seqcna.simulate.tables import tab_separated
 
 # Log-normal, as (median, standard deviation of the logarithm, least, most). The first three follow the
 # transcripts of chromosome 1 in ExomeDepth's example. Genes lie closer than in a person, to save bases.

@@ -38,10 +38,8 @@ class Noise(NamedTuple):
 
 
 # From the 51 cardiac panels of CoNVaDING. Their first principal component, 0.09, is left to the GC slope,
-# which is that of ExomeDepth's four exomes. Those vary by 0.09 after GC correction, patterns included.
-# A fifth of their exons have no reads, but most of these had no bait, so the dead share is assumed.
+# which is that of ExomeDepth's four exomes.
 PANEL = Noise(efficiency=0.4, patterns=(0.047, 0.036, 0.023), own=0.026)
-EXOME = Noise(efficiency=0.6, patterns=PANEL.patterns, own=0.06, dead=0.02)
 
 
 class _Probes(NamedTuple):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.model import NO_CALL, Alleles, Genome, Markers, Sex, canonical
+from seqcna.simulate.tables import tab_separated
 
 LOG2_SCALE = 0.6
 HETEROZYGOUS_SD, HOMOZYGOUS_SD, LOG2_SD = 0.035, 0.01, 0.13
@@ -122,5 +123,5 @@ def write_report(path: Path, *samples: Alleles) -> Path:
         columns[f"{each.sample}.B Allele Freq"] = each.baf.astype(float).round(4).tolist()
         columns[f"{each.sample}.Log R Ratio"] = each.log2.astype(float).round(4).tolist()
     rows = [columns, *zip(*columns.values(), strict=True)]
-    path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+    path.write_text(tab_separated(rows), encoding="utf-8")
     return path

@@ -50,8 +50,10 @@ class Haplotype:
         """Rows of (start, end): the reference intervals that spell this haplotype, in its own order."""
         edges = [0]
         for event in self.events:
-            if event.junctions and event.change:
-                edges += [event.end, event.start] * event.change or [event.start, event.end]
+            if event.junctions and event.type == "loss":
+                edges += [event.start, event.end]
+            elif event.junctions and event.type == "gain":  # back from its end to its start, for each copy
+                edges += [event.end, event.start] * event.change
         pieces = np.array([*edges, length]).reshape(-1, 2)
         pieces = pieces[pieces[:, 0] < pieces[:, 1]]
         if np.any(np.diff(pieces) < READ_LENGTH):

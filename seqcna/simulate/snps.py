@@ -11,6 +11,7 @@ import pysam
 from seqcna.model import Markers
 from seqcna.simulate.reference import Reference
 from seqcna.simulate.sample import Sample
+from seqcna.simulate.tables import tab_separated
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,3 @@ class Snps:
             rows.append([*fixed, "GT", *own] if own else fixed)
         with pysam.BGZFile(str(path), "wb", None) as file:
             file.write(tab_separated(rows).encode())
-
-
-def tab_separated(rows: Sequence[Sequence[object]]) -> str:
-    return "".join("\t".join(map(str, row)) + "\n" for row in rows)

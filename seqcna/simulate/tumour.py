@@ -25,7 +25,8 @@ class Biopsy:
 
     def ploidy(self, lengths: Mapping[str, int]) -> float:
         """The mean copies of an autosome in a tumour cell."""
-        autosomes = [chrom for chrom in lengths if Genome(dict(lengths)).role(chrom) == "autosome"]
+        genome = Genome(lengths)
+        autosomes = [chrom for chrom in lengths if genome.role(chrom) == "autosome"]
         gained = sum(
             (event.end - event.start) * event.change * len(event.homologs) * event.cell_fraction
             for event in (*self.normal.events, *self.somatic)
@@ -56,5 +57,8 @@ def _state(events: Sequence[Event], normal_copies: int) -> tuple[int, int, int]:
     copies = [0, 0]
     for homolog in range(normal_copies):
         own = next((event for event in events if homolog in event.homologs), None)
-        copies[homolog ^ bool(own and own.type == "cnloh")] += 1 + (own.change if own else 0)
+        if own and own.type == "cnloh":
+            copies[1 - homolog] += 1
+        else:
+            copies[homolog] += 1 + (own.change if own else 0)
     return sum(copies), max(copies), min(copies)

@@ -1,7 +1,6 @@
 """Where compiled kernels are kept, and which processors can run them."""
 
 import os
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +15,7 @@ PORTABLE = {"x86-64-v4": _V4.split(), "x86-64-v3": _V3.split(), GENERIC: []}
 
 def portable_levels(features: str) -> list[str]:
     """Those that a processor can run, best first. `features` reads like "+avx,-avx2"."""
-    present: Collection[str] = {name[1:] for name in features.split(",") if name.startswith("+")}
+    present = {name[1:] for name in features.split(",") if name.startswith("+")}
     return [level for level, needed in PORTABLE.items() if all(name in present for name in needed)]
 
 
@@ -28,7 +27,6 @@ def cache_folders() -> list[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         folders.insert(0, Path(chosen) / "seqcna")
     with suppress(RuntimeError):  # a user whom the image does not know has no home
-        folders.append(
-            Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "seqcna" / "kernels"
-        )
+        user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        folders.append(user_cache / "seqcna" / "kernels")
     return folders

@@ -34,7 +34,8 @@ class Store:
 
     def get(self, sample: str, name: str) -> np.ndarray:
         """Mapped privately: only what is used is read, and writes stay with the caller."""
-        dtype, shape = self._layouts[path := self._path(sample, name)]
+        path = self._path(sample, name)
+        dtype, shape = self._layouts[path]
         return np.asarray(np.memmap(path, dtype, "c", shape=shape)) if all(shape) else np.empty(shape, dtype)
 
     def save(self, alleles: Alleles, unchanged_from: Alleles | None = None) -> None:

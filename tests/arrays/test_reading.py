@@ -125,7 +125,7 @@ def test_common_dialects_stay_on_the_fast_path(read, dialect, monkeypatch):
 
 
 def test_the_slow_path_agrees(read, monkeypatch):
-    monkeypatch.setattr(tables, "_parse_regular", lambda *_: None)
+    monkeypatch.setattr(tables, "parse_regular", lambda *_: None)
     check(read(long("p", "q")), "q")
 
 

@@ -97,3 +97,8 @@ def test_stored_targets_come_back_and_are_shared(read):
     assert np.concatenate(list(one.is_target.values())).tolist() == [False, True]
     assert (one.label, other.label) == ("a", "b")
     assert one.names is other.names
+
+
+def test_a_list_of_regions_may_begin_with_a_comment_that_a_spreadsheet_quoted(tmp_path):
+    (path := tmp_path / "kit.list").write_text('"# our panel, version 2"\nchr1:101-200\n')
+    assert read_targets(path).spans["chr1"].tolist() == [[100, 200]]

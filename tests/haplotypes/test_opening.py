@@ -6,7 +6,8 @@ import pytest
 
 from seqcna.formats.archive import write_archive
 from seqcna.haplotypes import clusters
-from seqcna.haplotypes.opening import b_frequency, open_panel, require_panel
+from seqcna.haplotypes.opening import open_panel, require_panel
+from seqcna.haplotypes.sites import allele_frequency
 from seqcna.model import Genome, InputError
 from seqcna.model.builds import named_build
 from tests.haplotypes.haplotypes import SITES, Example
@@ -31,7 +32,8 @@ def test_illumina_rule_orients_without_fitting(example, vcf, monkeypatch):
     panel = open_panel(vcf, example.markers(), evidence=lambda: example.b[:, :2].mean(axis=1))
     assert np.array_equal(panel.rows, example.ruled)
     assert np.array_equal(unpacked(panel), example.b[example.ruled])
-    np.testing.assert_allclose(b_frequency(panel), example.b[example.ruled].mean(axis=1), rtol=1e-6)
+    frequency = allele_frequency(panel.alleles, panel.haplotypes)
+    np.testing.assert_allclose(frequency, example.b[example.ruled].mean(axis=1), rtol=1e-6)
     np.testing.assert_allclose(panel.centimorgans, example.positions[example.ruled] / 1e6)
     assert len(panel.fits) == clusters.FITS
 

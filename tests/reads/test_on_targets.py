@@ -7,12 +7,13 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 import seqcna
-from seqcna.model import Bins, Counts, Genome, InputError, ReadFilters
+from seqcna.model import Counts, Genome, InputError, ReadFilters
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.targets import Targets
 from seqcna.pipeline.counting import count_into
 from seqcna.reads.on_targets import grid_ranges, laid_out, mean_percent
 from seqcna.reads.sources import open_source
+from tests.model.sums import bins_of_targets
 from tests.reads.alignments import even_reads, read, write
 
 GENOME = Genome({"chr1": 500_000, "chrM": 16_569, "chr2": 20_000, "chr3": 5000})
@@ -132,7 +133,7 @@ def test_an_imported_grid_is_missing_where_it_stops():
     grid = Counts("a", Genome({"1": 1000}, exact=False), {"1": np.ones(10, np.float32)}, unit="reads")
     counts = load(grid, layout)
     assert_array_equal([*counts.bins["1"], *counts.bins["2"]], [5, nan, nan])
-    wanted = Bins.of_targets("chr1", layout.spans["1"])
+    wanted = bins_of_targets("chr1", layout.spans["1"])
     ((bins, sums),) = counts.along([wanted])
     assert (bins.read.tolist(), sums.tolist()) == ([True, False], [5, 0])
     with pytest.raises(InputError, match="windows of 1,000 bp, too wide"):

@@ -14,22 +14,8 @@ CALLS = {"AA": 0, "AB": 1, "BA": 1, "BB": 2, "A": 0, "B": 2}
 # codes stand for no call, an off-target variant, no copies, or a third allele.
 NUMBERED_CALLS = dict.fromkeys(map(str, range(-4, 15)), NO_CALL) | {"0": 0, "1": 1, "2": 2, "4": 0, "5": 2}
 NUMBERED_CALLS |= {f"{code}.0": call for code, call in NUMBERED_CALLS.items()}  # as pandas saves them
-NO_CALLS = {
-    "",
-    "-",
-    "--",
-    "---",
-    "-/-",
-    ".",
-    "./.",
-    "?",
-    "-1",
-    "00",
-    "#N/A",
-    "OTV",
-    "OTV_1",
-    "ZEROCN",
-}  # and N...
+# Any call that starts with N, as NC and NoCall do, is none either.
+NO_CALLS = {"", "-", "--", "---", "-/-", ".", "./.", "?", "-1", "00", "#N/A", "OTV", "OTV_1", "ZEROCN"}
 _BLANK = {"", "NA", "N/A", "NAN"}
 
 # Titles without case or punctuation, the best first.

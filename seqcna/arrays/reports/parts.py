@@ -37,7 +37,8 @@ class Part:
 
     @property
     def _record(self) -> np.dtype:
-        return np.dtype([("row", "i4"), *((f, "i1" if f in _WHOLE_FIELDS else "f4") for f in self.fields)])
+        values = [(field, "i1" if field in _WHOLE_FIELDS else "f4") for field in self.fields]
+        return np.dtype([("row", "i4"), *values])
 
     def append(self, rows: np.ndarray, values: Mapping[str, np.ndarray]) -> None:
         records = np.empty(rows.size, self._record)
