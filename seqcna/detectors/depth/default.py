@@ -22,6 +22,7 @@ from seqcna.stats.depth.known_sites import at_known_sites
 from seqcna.stats.depth.prior import detection_limit
 from seqcna.stats.depth.search import Findings
 from seqcna.stats.partition import partition
+from seqcna.stats.power.targets import TargetGauge
 
 PARAMETERS = DepthParameters()
 # An exon's call gets confirmed by another assay, so it need only be likelier than not. Introns are no gap.
@@ -36,9 +37,6 @@ def detect(profile: Profile) -> Detection:
     large_change = (
         PARAMETERS.min_large_change if profile.has_gc or pool else PARAMETERS.min_large_change_uncorrected
     )
-    min_length = PARAMETERS.min_fragment_lengths * profile.fragment_length
-    if on_targets or (pool and profile.has_gc and not profile.counts.junctions):
-        min_length = 0  # the bias is known, and junction reads cannot be had
     rows = list(_untold(profile))
     segments: list[Segment] = []
     for stretch, found in zip(profile.stretches, profile.findings, strict=True):
@@ -55,7 +53,7 @@ def detect(profile: Profile) -> Detection:
             profile.copies.normal(found.depth.bins),
             parameters,
             large_change,
-            min_length,
+            min_length(profile),
             is_y,
             bool(profile.counts.ambiguous or on_targets),
         )
@@ -69,11 +67,20 @@ def detect(profile: Profile) -> Detection:
     return Detection(Segments(rows), _limits(profile, parameters.min_probability), survey=survey)
 
 
+def min_length(profile: Profile) -> int:
+    """In bases, of a call without junction reads."""
+    if profile.on_targets or (profile.pool and profile.has_gc and not profile.counts.junctions):
+        return 0  # the bias is known, and junction reads cannot be had
+    return PARAMETERS.min_fragment_lengths * profile.fragment_length
+
+
 def _limits(profile: Profile, probability: float) -> Qc:
     if profile.on_targets is None:
         return {"detection_limit": detection_limit(profile.noise, profile.bin_size, probability)}
-    is_seen = profile.on_targets.single_log_odds >= math.log(probability / (1 - probability))
-    return {"single_target_share": float(is_seen.mean())}
+    contigs = profile.on_targets.contigs.items()
+    seen = [TargetGauge(*each, profile.noise, probability).singles() for each in contigs]
+    count = sum(map(len, seen)) + len(profile.on_targets.skipped)
+    return {"single_target_share": sum(map(np.count_nonzero, seen)) / count}
 
 
 def _unless_unread(row: Segment, unread: Mask) -> Segment:

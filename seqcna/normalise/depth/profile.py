@@ -1,7 +1,7 @@
 """A sample's normalised depth, with its noise."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from seqcna.stats.depth.junctions import Junction
 from seqcna.stats.depth.noise import Noise
 from seqcna.stats.depth.repeats import RawCounts
 from seqcna.stats.depth.search import Findings, search
+from seqcna.stats.targets.scan import Contig
 from seqcna.support.numeric import prefix_sums, quotient
 
 TRACK_BINS = 10  # finest bins in a bin of the log2 track
@@ -51,13 +52,13 @@ class OnTargets(NamedTuple):
     """What only an exome or a panel has.
 
     covered: the bases whose SNPs have reads
-    single_log_odds: for each wanted target, of a loss of one copy there alone
+    contigs: the wanted targets that are not `skipped`
     """
 
     targets: Targets
     covered: Mask
     skipped: Sequence[SkippedTarget]
-    single_log_odds: np.ndarray
+    contigs: Mapping[str, Contig]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

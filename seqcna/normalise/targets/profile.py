@@ -22,7 +22,7 @@ from seqcna.normalise.targets.baseline import (
 from seqcna.normalise.targets.layout import COVERED_MARGIN, Layout
 from seqcna.normalise.targets.pool import TargetPool
 from seqcna.normalise.targets.search import Search
-from seqcna.normalise.targets.summary import reads_qc, single_log_odds, skipped_targets
+from seqcna.normalise.targets.summary import reads_qc, skipped_targets
 from seqcna.stats.depth.noise import Noise
 from seqcna.stats.depth.search import MASKED_LOG_ODDS, Findings
 from seqcna.support.numeric import quotient
@@ -85,7 +85,7 @@ def normalise_targets(
             layout.targets,
             layout.bases(is_seen, COVERED_MARGIN),
             list(skipped_targets(counted & ~is_callable, observed, baseline, search, is_blind)),
-            single_log_odds(search, counted & is_callable, int(counted.sum())),
+            dict(search.contigs(counted & is_callable, noise)),
         ),
     )
 

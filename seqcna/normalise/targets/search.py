@@ -132,6 +132,16 @@ class Search:
         )
         return math.log(self.pool.event_rate(count) * count / weights)
 
+    def contigs(self, flags: np.ndarray, noise: Noise) -> Iterator[tuple[str, Contig]]:
+        """Those that have flagged bins."""
+        for stretch, rows in self.layout.parts():
+            if (bins := rows.start + np.flatnonzero(flags[rows])).size:
+                columns = self.signal.at(bins), self.layout.spans[bins], self.normal_copies[bins]
+                yield (
+                    stretch.region.chrom,
+                    Contig(*columns, self.log_rate, partial(self._shared, bins, noise)),
+                )
+
     def _small(self, found: Findings, rows: slice, noise: Noise) -> list[Candidate]:
         """Those on targets; and large ones that the reads between targets show better."""
         around = np.ones(len(found.depth), np.float32)

@@ -13,7 +13,6 @@ from seqcna.normalise.targets.baseline import TargetBaseline
 from seqcna.normalise.targets.layout import Layout
 from seqcna.normalise.targets.levels import MOST_SD
 from seqcna.normalise.targets.search import Search
-from seqcna.stats.targets import prior
 
 
 def skipped_targets(
@@ -33,21 +32,6 @@ def skipped_targets(
         columns = bins.tolist(), layout.spans[rows][bins].tolist(), which[rows][bins].tolist()
         for index, (start, end), reason in zip(*columns, strict=True):
             yield SkippedTarget(chrom, start, end, names[index], texts[reason])
-
-
-def single_log_odds(search: Search, flags: np.ndarray, count: int) -> np.ndarray:
-    """Of a loss of one copy at each target alone, at just the right depth; -inf if not callable."""
-    found, log_rate = [np.full(count - np.count_nonzero(flags), -np.inf)], search.log_rate
-    for _, rows in search.layout.parts():
-        if (bins := rows.start + np.flatnonzero(flags[rows])).size:
-            signal, spans, first = search.signal.at(bins), search.layout.spans[bins], np.arange(bins.size)
-            lost = signal.expected * (1 - 1 / search.normal_copies[bins])
-            scores = signal.trend.scores(lost, signal.expected) / signal.scales
-            evidence = (signal.degrees + 1) / 2 * np.log1p(scores**2 / signal.degrees) - 1
-            found.append(
-                evidence + log_rate + prior.log_span_weights(spans, prior.gaps(spans), first, first + 1)
-            )
-    return np.concatenate(found).astype(np.float32)
 
 
 def reads_qc(counts: Counts, baseline: TargetBaseline, layout: Layout) -> Qc:

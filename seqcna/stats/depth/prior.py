@@ -73,6 +73,9 @@ class Prior:
         )
 
 
+_EVEN = Prior()
+
+
 def log_prior(bins: int, bin_size: int) -> float:
     """The chance that an event has one given pair of boundaries this far apart."""
     density = 0.5 * math.sqrt(TYPICAL_LENGTH) / (bins * bin_size + TYPICAL_LENGTH) ** 1.5
@@ -103,8 +106,12 @@ def detection_limit(noise: Noise, bin_size: int, min_probability: float) -> int 
     """The length in bases at which half of all one-copy losses are called from depth alone."""
     needed = math.log(min_probability / (1 - min_probability))
     for width in np.unique(np.rint(np.geomspace(3, 3e5, 120)).astype(int)).tolist():
-        expected = noise.depth * width
-        evidence = Prior().log_bayes_factor(expected / 2, expected, float(noise.at(width)))
-        if evidence + log_prior(width, bin_size) + 2 >= needed:  # each end has about e likely places
+        if loss_log_odds(noise.depth * width, width, noise, bin_size) >= needed:
             return width * bin_size
     return None
+
+
+def loss_log_odds(expected: float, width: int, noise: Noise, bin_size: int, ratio: float = 0.5) -> float:
+    """Of a loss of `width` bins that has just `ratio` times the `expected` fragments."""
+    evidence = _EVEN.log_bayes_factor(expected * ratio, expected, float(noise.at(width)))
+    return evidence + log_prior(width, bin_size) + 2  # each end has about e likely places
