@@ -17,7 +17,7 @@ from typing import NamedTuple
 import seqcna
 from benchmarks.figures import Figure, row_figures
 from benchmarks.inputs import SCORER, Input, score
-from benchmarks.timing import SEQCNA, Cost, measure
+from benchmarks.timing import SEQCNA, Cost, measure, repeated
 
 FOUND = ("sensitivity", "event_sensitivity", "specificity", "recall", "disomies_found")
 GERMLINE = ("father2", "mother2", "child2")
@@ -93,7 +93,7 @@ def _panel(folder: Path, scratch: Path) -> list[object]:
 
 
 def _detected(folder: Path, detector: str, samples: Iterable[str], *options: object) -> Scores:
-    wanted = [word for sample in samples for word in ("--sample", sample)]
+    wanted = repeated("--sample", samples)
     arguments = ["array", *reports(folder), "--detector", detector, *wanted, "--no-report", *options]
     return run(folder, arguments).merged
 
@@ -182,13 +182,18 @@ def print_scores(result: Run) -> None:
     print(*(f"{name}: {value:g}" for name, value in summary(result).items() if value is not None), sep="; ")
 
 
-def main() -> None:
+def parser_of(description: str) -> argparse.ArgumentParser:
+    """Options that it does not know are left for seqcna."""
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
     parser.add_argument("arrays", type=Path)
     parser.add_argument("scorer", type=Path)
-    arguments, options = parser.parse_known_args()
+    return parser
+
+
+def main() -> None:
+    arguments, options = parser_of(__doc__).parse_known_args()
     files = reports(arguments.arrays)
     result = run(arguments.arrays, ["array", *files, *options], arguments.scorer, singly=True)
     print(

@@ -23,7 +23,8 @@ from urllib.parse import unquote
 
 import pysam
 
-SEQCNA = Path(sys.executable).with_name("seqcna")
+from benchmarks.timing import SEQCNA, repeated
+
 ODD_NAMES = {
     "array_father": "<script>alert(1)</script>",
     "array_child": "é b/c",
@@ -66,7 +67,7 @@ def make_runs(folder: Path) -> list[Path]:
     header = re.sub(r"\t(\w+)\.", lambda match: f"\t{ODD_NAMES.get(match[1], match[1])}.", header)
     (folder / "odd.txt").write_text(f"{header}\n{rows}", encoding="utf-8")
 
-    normals = [word for n in (1, 2, 3) for word in ("--normal", folder / f"normal{n}.bam")]
+    normals = repeated("--normal", (folder / f"normal{number}.bam" for number in (1, 2, 3)))
     trio = [folder / f"{name}.bam" for name in ("father", "mother", "child")]
     masked = "--mappability", folder / "mappability.bw"
     family = "--snps", folder / "sites.vcf.gz", "--pedigree", folder / "families.ped"
@@ -77,7 +78,7 @@ def make_runs(folder: Path) -> list[Path]:
     }
     common = "--reference", folder / "reference.fa", "--genes", genes, "--cytobands", bands, "--threads", 1
     for name, command in commands.items():
-        run(SEQCNA, *command, *common, "-o", folder / name)
+        run(*SEQCNA, *command, *common, "-o", folder / name)
     return [folder / name for name in commands]
 
 

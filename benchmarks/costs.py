@@ -37,10 +37,8 @@ def tiled(source: Path, folder: Path) -> Path:
             for read in reads:
                 read.reference_id, read.reference_start = 0, read.reference_start + shift
                 if read.is_paired:
-                    read.next_reference_id, read.next_reference_start = (
-                        0,
-                        max(read.next_reference_start + shift, 0),
-                    )
+                    read.next_reference_id = 0
+                    read.next_reference_start = max(read.next_reference_start + shift, 0)
                 out.write(read)
     pysam.index(str(path))
     return path

@@ -7,7 +7,6 @@ timed beside `samtools view -c` with the reference.
 
 import argparse
 import gzip
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pysam
 
-from benchmarks.timing import Cost, measure
+from benchmarks.timing import SEQCNA, Cost, measure
 from seqcna.formats.fasta import read_sequences
 
 THREADS = 2
@@ -47,9 +46,8 @@ def as_cram(bam: Path, fasta: Path, version: str, folder: Path) -> Path:
 
 def run_seqcna(bams: list[Path], *options: object) -> Cost:
     with TemporaryDirectory() as folder:
-        program = Path(sys.executable).with_name("seqcna")
         return measure(
-            [program, "count", *bams, "-o", Path(folder, "counts"), "--threads", THREADS, *options]
+            [*SEQCNA, "count", *bams, "-o", Path(folder, "counts"), "--threads", THREADS, *options]
         )
 
 

@@ -23,9 +23,8 @@ def design(targets: int, rng: np.random.Generator) -> pd.DataFrame:
     parts = []
     for chrom, length in lengths.items():
         genes = round(targets / 10 * length / sum(lengths.values()) / (10 if chrom == "Y" else 1))
-        starts = np.linspace(3e6, length - 1e6, genes)[:, None] + rng.integers(400, 9000, (genes, 10)).cumsum(
-            1
-        )
+        offsets = rng.integers(400, 9000, (genes, 10)).cumsum(1)
+        starts = np.linspace(3e6, length - 1e6, genes)[:, None] + offsets
         names = [f"G{chrom}_{index // 10}.E{index % 10 + 1}" for index in range(starts.size)]
         parts.append(
             pd.DataFrame({"chrom": f"chr{chrom}", "start": starts.ravel().astype(int), "gene": names})

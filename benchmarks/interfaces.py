@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.counting import THREADS
 from benchmarks.timing import SEQCNA, measure
-from benchmarks.whole_genome import NORMALS
+from benchmarks.whole_genome import bams_of, call_command, mask_options
 
 PROGRAM = f"""
 import sys, seqcna
@@ -21,15 +21,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="made by make_wgs.py")
     folder = parser.parse_args().folder.resolve()
     fasta, track = folder / "ref.fa", folder / "mappability.bw"
-    case, *normals = (folder / f"{name}.bam" for name in ("case", *NORMALS))
-    masks = "--reference", fasta, "--mappability", track
-    named = [word for normal in normals for word in ("--normal", normal)]
+    case, *normals = bams_of(folder)
+    masks = mask_options(folder)
     with TemporaryDirectory() as scratch:
         sheet, out = Path(scratch, "samples.csv"), Path(scratch, "out")
         rows = [f"{bam.stem},{bam},{'case' if bam == case else 'normal'}\n" for bam in (case, *normals)]
         sheet.write_text("sample,file,role\n" + "".join(rows))
         commands = {
-            "command line": [*SEQCNA, "call", case, *named, *masks, "-o", out, "--threads", THREADS],
+            "command line": call_command(folder, out),
             "library": [sys.executable, "-c", PROGRAM, fasta, track, case, *normals],
             "workflow": [*SEQCNA, "workflow", sheet, *masks, "-o", f"{out}-flow", "--", "--cores", THREADS],
         }

@@ -15,9 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from seqcna.arrays.reading import read_batch
-from seqcna.detectors.jloh.published.detect import PublishedJlohParameters, detect
+from seqcna.detectors.jloh.published.detect import detect
 from seqcna.detectors.jloh.published.emissions import Estimate
-from seqcna.detectors.jloh.published.fitting import JointModel
+from seqcna.detectors.jloh.published.fitting import JointModel, PublishedJlohParameters
 from seqcna.haplotypes.opening import open_panel
 from seqcna.normalise.arrays.cohort import normalise
 

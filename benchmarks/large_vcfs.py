@@ -70,16 +70,17 @@ def panel_lines() -> Iterator[bytes]:
 def called_lines(variants: int, blocks: int, samples: int) -> Iterator[bytes]:
     """As GATK writes them, with `blocks` reference blocks after each variant. A seventh are indels."""
     random, each = np.random.default_rng(0), variants // len(CONTIGS)
-    step, symbolic = LENGTH // each, ",<NON_REF>" * bool(blocks)
+    step, symbolic = LENGTH // each, ",<NON_REF>" if blocks else ""
+    symbolic_depth = ",0" if blocks else ""
+    genotypes = [1, 1, 2, 0, 0, 0, 0] if samples > 1 else [1, 1, 2]
     for chrom in CONTIGS:
-        copies = random.choice([1, 1, 2] + [0] * 4 * (samples > 1), (each, samples))
+        copies = random.choice(genotypes, (each, samples))
         depths = random.poisson(30, copies.shape)
         alts = random.binomial(depths, copies / 2)
         for row, people in enumerate(np.stack([copies, depths, alts], -1).tolist()):
             at, alt, verdict = row * step + 1, "G" if row % 7 else "AT", "PASS" if row % 31 else "LowQual"
             calls = "\t".join(
-                f"{('0/0', '0/1', '1/1')[n]}:{d - a},{a}{',0' * bool(blocks)}:{d}:99:{31 * a},0,"
-                f"{29 * (d - a)}"
+                f"{('0/0', '0/1', '1/1')[n]}:{d - a},{a}{symbolic_depth}:{d}:99:{31 * a},0,{29 * (d - a)}"
                 for n, d, a in people
             )
             info = ANNOTATIONS.format(depth := people[0][1])

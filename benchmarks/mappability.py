@@ -1,14 +1,13 @@
 """Time `seqcna mappability` on a FASTA and on a genome ten times its size, and project memory for 3.1 Gb."""
 
 import argparse
-import sys
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.timing import Cost, measure
+from benchmarks.timing import SEQCNA, Cost, measure
 from seqcna.formats.fasta import read_sequences
 from seqcna.mappability.kmers import buffer_size
 
@@ -50,7 +49,7 @@ def main() -> None:
 
         def run(fasta: Path) -> Cost:
             options = ["-k", arguments.k, "-o", track, "--threads", arguments.threads]
-            return measure([Path(sys.executable).with_name("seqcna"), "mappability", fasta, *options])
+            return measure([*SEQCNA, "mappability", fasta, *options])
 
         tiny.write_text(">tiny\n" + "A" * arguments.k + "\n")
         run(tiny)  # compiles the kernels

@@ -12,6 +12,8 @@ import numpy as np
 
 from benchmarks.figures import Figure
 from benchmarks.inputs import Input
+from seqcna.detectors.pod import default
+from seqcna.detectors.pod.published import trio
 from seqcna.model import Alleles, Segments
 from seqcna.simulate.population import Population
 
@@ -20,11 +22,7 @@ TRIOS, CHROMOSOMES = 200, 6
 
 def calls_by_role(method: str, child: Alleles, father: Alleles, mother: Alleles) -> dict[str, Segments]:
     if method == "default":
-        from seqcna.detectors.pod import default
-
         return {"child": default.detect(child, {"father": father, "mother": mother})}
-    from seqcna.detectors.pod.published import trio
-
     return dict(zip(("child", "father", "mother"), trio.detect(child, father, mother), strict=True))
 
 

@@ -6,11 +6,10 @@ ARRAYS is a folder made by make_arrays.py, and SCORER is the score.py beside tha
 All options go to `seqcna call` as they are; the panel is that of ARRAYS unless one is given.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.arrays import Run, print_scores, run, values
+from benchmarks.arrays import Run, parser_of, print_scores, run, values
 from benchmarks.figures import Figure, row_figures
 from benchmarks.inputs import SCORER, Input
 
@@ -33,11 +32,7 @@ def figures(arrays: Input, scratch: Path) -> Iterator[Figure]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
-    )
-    parser.add_argument("arrays", type=Path)
-    parser.add_argument("scorer", type=Path)
+    parser = parser_of(__doc__)
     parser.add_argument("--panel", type=Path)
     arguments, options = parser.parse_known_args()
     result = call(arguments.arrays, options, arguments.panel, arguments.scorer)

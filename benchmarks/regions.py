@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import SEQCNA, measure
+from benchmarks.timing import SEQCNA, measure, repeated
 
 LENGTH = 100_000
 REGIONS = [
@@ -25,7 +25,7 @@ Call = tuple[str, int, int, str]
 
 def run(folder: Path, suffix: str, *options: object) -> tuple[float, list[Call]]:
     """CPU seconds, and the calls."""
-    normals = [word for path in sorted(folder.glob(f"normal*.{suffix}")) for word in ("--normal", path)]
+    normals = repeated("--normal", sorted(folder.glob(f"normal*.{suffix}")))
     files = ["--reference", folder / "ref.fa", "--mappability", folder / "mappability.bw", *normals]
     with TemporaryDirectory() as scratch:
         out = Path(scratch, "out")

@@ -4,7 +4,6 @@ Usage: python -m benchmarks.segmentation DATA_FOLDER    (needs Rscript and Debia
 """
 
 import argparse
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ import pandas as pd
 
 from benchmarks.figures import Figure, row_figures
 from benchmarks.inputs import Input
-from benchmarks.timing import Cost, measure
+from benchmarks.timing import SEQCNA, Cost, measure
 from seqcna.stats.cbs.segmentation import segment
 
 REPEATS = 3
@@ -74,10 +73,10 @@ def main() -> None:
         for (name, share), own in zip(agreement(ours, theirs).items(), (ours, theirs), strict=True):
             print(f"  {share:.1%} of {name} {len(own):,}")
         print(f"library call: {seconds:.2f} CPU s, DNAcopy {call:.2f}: {call / seconds:.1f} times faster")
-        command = [Path(sys.executable).with_name("seqcna"), "segment", table, "-o", Path(folder) / "out.tsv"]
+        command = [*SEQCNA, "segment", table, "-o", Path(folder) / "out.tsv"]
         cost = min(measure(command) for _ in range(REPEATS))
     for name, each in ("seqcna segment", cost), ("Rscript", script):
-        print(f"{name}: {each.cpu:.2f} CPU s, {each.wall:.2f} s wall, {each.memory:.0f} MB")
+        print(f"{name}: {each}")
     print(f"command: {script.cpu / cost.cpu:.1f} times faster by CPU, {script.wall / cost.wall:.1f} by wall")
 
 

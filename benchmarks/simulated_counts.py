@@ -81,11 +81,9 @@ class World:
     ) -> Counts:
         """`depth` is that of 2 x 100 bp pairs."""
         rng, events = np.random.default_rng([seed, *name.encode()]), list(events)
-        best_gc, gc_width, regional_sd = (
-            rng.uniform(0.38, 0.46),
-            rng.uniform(0.17, 0.3),
-            rng.uniform(0.06, 0.09),
-        )
+        best_gc = rng.uniform(0.38, 0.46)
+        gc_width = rng.uniform(0.17, 0.3)
+        regional_sd = rng.uniform(0.06, 0.09)
         bins = {}
         for chrom, percent in self.gc.items():
             size = percent.size

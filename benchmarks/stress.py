@@ -24,7 +24,7 @@ from pyarrow import csv as arrow_csv
 import seqcna
 from benchmarks.full_genome import scattered_events
 from benchmarks.simulated_counts import World
-from benchmarks.timing import SEQCNA, measure
+from benchmarks.timing import SEQCNA, Cost, measure
 from seqcna.model import Alleles
 from seqcna.model.builds import named_build
 from seqcna.output.bed import write_mask_bed
@@ -112,9 +112,8 @@ def accuracy(folder: Path, out: Path) -> str:
     return f"found {found} of {len(truth)}, {false} other calls"
 
 
-def timed(*arguments: object) -> str:
-    cost = measure([*SEQCNA, *arguments])
-    return f"{cost.cpu:.1f} s CPU, {cost.wall:.1f} s wall, {cost.memory:.0f} MB"
+def timed(*arguments: object) -> Cost:
+    return measure([*SEQCNA, *arguments])
 
 
 def stress_arrays(root: Path, markers: int, strangers: int, detector: str = "hmm") -> None:

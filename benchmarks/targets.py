@@ -10,11 +10,9 @@ import seqcna
 from benchmarks.figures import Figure, row_figures
 from benchmarks.inputs import REAL_SCORER, Input, complete, score
 
-HEADING, PLANTED, COMMON = (
-    "Exomes and panels",
-    "Events planted in targets",
-    "Common deletions planted in targets",
-)
+HEADING = "Exomes and panels"
+PLANTED = "Events planted in targets"
+COMMON = "Common deletions planted in targets"
 QUALITY = "Quality on targets"
 ANNOTATIONS = 5  # columns before the samples'
 SIZES = 1, 2, 3, 5, 10  # targets

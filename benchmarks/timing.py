@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 SEQCNA = (sys.executable, "-m", "seqcna")
@@ -14,6 +14,14 @@ class Cost(NamedTuple):
     cpu: float  # seconds, user and system, with the children that the command waited for
     wall: float  # seconds
     memory: float  # peak resident megabytes of the largest process
+
+    def __str__(self) -> str:
+        return f"{self.cpu:.2f} s CPU, {self.wall:.2f} s wall, {self.memory:.0f} MB"
+
+
+def repeated(option: str, values: Iterable[object]) -> list[object]:
+    """The words that give an option once for each value."""
+    return [word for value in values for word in (option, value)]
 
 
 def measure(command: Sequence[object]) -> Cost:

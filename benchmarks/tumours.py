@@ -74,10 +74,8 @@ def real_figures(data: Input, scratch: Path) -> Iterator[Figure]:
 def healthy_figures(data: Input, scratch: Path) -> Iterator[Figure]:
     """Every healthy person with enough of a genome, as called and as a stated tumour."""
     folder = data.folder
-    depths, gc = (
-        sorted(folder.glob("healthy-chr1/*.regions.bed.gz")),
-        folder / "healthy-chr1" / "gc_10kb.wig.gz",
-    )
+    depths = sorted(folder.glob("healthy-chr1/*.regions.bed.gz"))
+    gc = folder / "healthy-chr1" / "gc_10kb.wig.gz"
     trio = [folder / "trio" / f"{name}.txt" for name in ("father", "mother", "offspring")]
     runs = {
         "Chromosome 1, --gc": lambda **own: seqcna.call(depths, gc=gc, **own),

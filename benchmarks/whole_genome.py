@@ -19,7 +19,7 @@ import seqcna
 from benchmarks.counting import THREADS, compare, run_mosdepth
 from benchmarks.figures import Figure, row_figures
 from benchmarks.inputs import SCORER, Input, score
-from benchmarks.timing import SEQCNA, measure
+from benchmarks.timing import SEQCNA, measure, repeated
 
 NORMALS = ("normal1", "normal2", "normal3")
 HEADING = "Whole genomes"
@@ -75,7 +75,7 @@ def _details(default: dict, normal: dict) -> dict:
 def figures(wgs: Input, scratch: Path) -> Iterator[Figure]:
     folder, out = wgs.folder, scratch / "out"
     known = {"reference": folder / "ref.fa", "mask": folder / "mappability.bw"}
-    case, *normals = (seqcna.count(folder / f"{name}.bam") for name in ("case", *NORMALS))
+    case, *normals = map(seqcna.count, bams_of(folder))
 
     def scored(sample: seqcna.Counts, controls: list[seqcna.Counts], method: str = "default") -> dict:
         seqcna.call(sample, controls, out=out, method=method, report=False, **known)
@@ -100,16 +100,28 @@ def figures(wgs: Input, scratch: Path) -> Iterator[Figure]:
     yield from row_figures(HEADING, wgs.row("Default"), details)
 
 
+def bams_of(folder: Path) -> list[Path]:
+    """The case, and then the normals."""
+    return [folder / f"{name}.bam" for name in ("case", *NORMALS)]
+
+
+def mask_options(folder: Path) -> list[object]:
+    return ["--reference", folder / "ref.fa", "--mappability", folder / "mappability.bw"]
+
+
+def call_command(folder: Path, out: Path) -> list[object]:
+    case, *normals = bams_of(folder)
+    options = [*repeated("--normal", normals), *mask_options(folder), "--threads", THREADS]
+    return [*SEQCNA, "call", case, *options, "-o", out]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    case, *normals = bams = [folder / f"{name}.bam" for name in ("case", *NORMALS)]
-    arguments = [word for normal in normals for word in ("--normal", normal)]
-    arguments += ["--reference", folder / "ref.fa", "--mappability", folder / "mappability.bw"]
     with TemporaryDirectory() as scratch:
-        call = [*SEQCNA, "call", case, *arguments, "-o", Path(scratch, "out"), "--threads", THREADS]
-        compare({"seqcna": partial(measure, call), "mosdepth": partial(run_mosdepth, bams)}, repeats=3)
+        call = partial(measure, call_command(folder, Path(scratch, "out")))
+        compare({"seqcna": call, "mosdepth": partial(run_mosdepth, bams_of(folder))}, repeats=3)
 
 
 if __name__ == "__main__":
