@@ -53,7 +53,8 @@ def _families(children: Collection[str], pedigree: Pedigree) -> np.ndarray:
 
     def root(name: str) -> str:
         while (up := links.get(name, name)) != name:
-            links[name] = name = links.get(up, up)  # halves the path
+            links[name] = links.get(up, up)  # halves the path
+            name = links[name]
         return name
 
     for name in pedigree.people:

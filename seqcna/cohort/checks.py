@@ -43,17 +43,13 @@ def site_checks(
 def _mendel(genotypes: Genotypes, pedigree: Pedigree) -> tuple[np.ndarray, np.ndarray]:
     """The children who could be checked at each site, and those whose copies their parents cannot give."""
     column = {sample: index for index, sample in enumerate(genotypes.samples)}
-    copies, normal, changes = (
-        genotypes.copies.astype(int),
-        genotypes.normal_copies.astype(int),
-        genotypes.changes,
-    )
+    copies = genotypes.copies.astype(int)
+    normal = genotypes.normal_copies.astype(int)
+    changes = genotypes.changes
     trios, errors = np.zeros((2, len(genotypes.sites)), int)
     # A haplotype has no copy, or several, only if somebody shows such an allele.
-    fewest, most = (
-        np.where((changes < 0).any(axis=1), 0, 1),
-        np.where((changes > 0).any(axis=1), copies.max(initial=1), 1),
-    )
+    fewest = np.where((changes < 0).any(axis=1), 0, 1)
+    most = np.where((changes > 0).any(axis=1), copies.max(initial=1), 1)
     for child, at in column.items():
         parents = {role: column[name] for role, name in pedigree.parents(child).items() if name in column}
         if len(parents) < 2:

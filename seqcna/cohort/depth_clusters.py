@@ -148,13 +148,10 @@ def _with_junctions(
         logs = log_chance(reads[..., None], means + 1e-3) * (rate[..., None] > 0)
         table = np.exp(logs - logs.max(axis=(0, 3), keepdims=True)).astype(np.float32)
 
-        def chances(changed: np.ndarray, table: np.ndarray = table) -> np.ndarray:
-            return np.take_along_axis(table, changed.clip(0, MOST_JUNCTIONS)[None], axis=3)
-
         changed = (sign * (COPIES - usual)).clip(0)
         # One haplotype may lack the copy that the other has once more.
         hidden = np.where(other[at, None, None] & (usual > 1), HIDDEN_LOSS, OTHER_CAUSE) * (usual <= COPIES)
-        options = (1 - hidden) * chances(changed) + hidden * chances(changed + 1)
+        options = (1 - hidden) * _chances(table, changed) + hidden * _chances(table, changed + 1)
         options += OTHER_CAUSE * OTHER_CAUSE * table.max(axis=3, keepdims=True) + 1e-12
         if sign < 0:
             fits = np.log((options * likelihoods[at] * prior[at]).sum(axis=3)).sum(axis=2)
@@ -162,3 +159,8 @@ def _with_junctions(
         likelihoods[at] *= _marginal(options, yields, likelihoods[at] * prior[at])
         likelihoods[at] /= likelihoods[at].max(axis=2, keepdims=True)
     return spanning
+
+
+def _chances(table: np.ndarray, changed: np.ndarray) -> np.ndarray:
+    """By yield, the chance of each person's junction reads if so many copies have the junction."""
+    return np.take_along_axis(table, changed.clip(0, MOST_JUNCTIONS)[None], axis=3)

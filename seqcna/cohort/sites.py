@@ -89,12 +89,12 @@ def _variants(calls: Sequence[Sighted]) -> list[list[Sighted]]:
 
 def _candidate(calls: Sequence[Sighted]) -> Candidate:
     """The middle of the best ends: those of split reads, else of read pairs, else all."""
-    is_precise = [
+    precise = [
         call for call in calls if call.has_junction and call.doubt is not None and call.doubt <= PRECISE
     ]
-    best = is_precise or [call for call in calls if call.has_junction] or calls
+    best = precise or [call for call in calls if call.has_junction] or calls
     start, end = median_low(call.start for call in best), median_low(call.end for call in best)
-    site = CnvSite(calls[0].chrom, start, end, precise=bool(is_precise))
+    site = CnvSite(calls[0].chrom, start, end, precise=bool(precise))
     return Candidate(site, (False, calls[0].has_junction, len(calls)))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqcna.detectors.registry import DETECTORS
+from seqcna.interpret.flags import flagged
 from seqcna.interpret.merge.events import DISTINCT_SHIFT
 from seqcna.model import Genome, SampleResult, Segment, Segments
 from seqcna.model.contigs import is_chromosome
@@ -46,10 +47,10 @@ def without_guesses(result: SampleResult, study: Study) -> SampleResult:
     guesses = [replace(call, filter=FILTER) for call in result.calls if not is_sure(call)]
     if not guesses:
         return result
-    others = f" and {len(guesses) - 1} more" * (len(guesses) > 1)
+    others = f" and {len(guesses) - 1} more" if len(guesses) > 1 else ""
     flag = f"calls on {guesses[0].chrom}{others} may be normal for this genome, and need --ploidy-file"
     return replace(
-        result,
+        flagged(result, flag),
         calls=Segments(filter(is_sure, result.calls)),
         rejected=result.rejected + Segments(guesses),
         segments=Segments(filter(is_sure, result.segments)),
@@ -57,7 +58,6 @@ def without_guesses(result: SampleResult, study: Study) -> SampleResult:
             name: replace(found, segments=Segments(filter(is_sure, found.segments)))
             for name, found in result.detections.items()
         },
-        qc={**result.qc, "flags": "; ".join(filter(None, (str(result.qc.get("flags") or ""), flag)))},
         warnings=(*result.warnings, f"Flagged: {flag}"),
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from seqcna.detectors import whole_y
 from seqcna.detectors.registry import DETECTORS
+from seqcna.interpret.merge.events import is_from_depth
 from seqcna.model import Genome, Mask, Segment, Segments
 from seqcna.model.karyotype import is_pseudoautosomal
 
@@ -45,7 +46,7 @@ def _is_part(call: Segment, event: Segment, genome: Genome) -> bool:
     if call.junction_reads or {call.type, event.type} == {"loss", "gain"}:
         return False
     if call.chrom == event.chrom:
-        rounds = DETECTORS[call.source].basis != "read depth"
+        rounds = not is_from_depth(call)
         return abs(call.copy_number - event.copy_number) < (SAME_COPIES if rounds else SAME_DEPTH)
     if not is_pseudoautosomal(genome, call.chrom, np.array([(call.start + call.end) // 2]))[0]:
         return False

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from seqcna.model import Genome
+from seqcna.model import Depth, Genome
 from seqcna.model.genotypes import CnvSite
 from seqcna.model.results import Qc
+from seqcna.stats.spans import span_sums
 
 # The rows of `Measurement.depth`:
 # OBSERVED, EXPECTED: weighted fragments, and as many as the normal copies give
@@ -32,6 +33,11 @@ class Measurement:
     likelihoods: np.ndarray | None = field(default=None, repr=False)
     shows_repeats: bool = False  # its counts tell ambiguous reads apart
     qc: Qc = field(default_factory=dict)
+
+
+def depth_sums(depth: Depth, bins: np.ndarray) -> list[np.ndarray]:
+    """Observed and expected fragments, and usable bins, in each row of (first, last)."""
+    return [span_sums(each, bins) for each in (depth.observed, depth.expected, depth.expected > 0)]
 
 
 def by_contig(sites: Sequence[CnvSite], genome: Genome) -> Mapping[str, tuple[np.ndarray, np.ndarray]]:

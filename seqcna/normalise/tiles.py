@@ -56,7 +56,8 @@ def tiles_of(genome: Genome, profile: Profile | None, alleles: Alleles | None, l
         for run, first, last in zip(found, edges, edges[1:], strict=False)
     ]
     starts, ends, log2, variance, markers = (
-        np.concatenate([np.zeros(0), *(run[at] for run in found)]) for at in range(2, 7)
+        np.concatenate([np.zeros(0), *(getattr(run, name) for run in found)])
+        for name in ("starts", "ends", "log2", "variance", "markers")
     )
     around = np.concatenate(
         [np.zeros(0), *(median_filter(run.log2, NEIGHBOURS, mode="mirror") for run in found)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from seqcna.model import InputError
-from seqcna.normalise.depth.territory import listed
+from seqcna.normalise.depth import focus
 from seqcna.normalise.study import Study
 from seqcna.pipeline.excerpts import Needs, beyond
 from seqcna.pipeline.families import Family, Roll
@@ -60,7 +60,7 @@ class Reader:
                             break
                         yield study
                     done += 1
-                    del family, study
+                    del family, study  # so that two families are never in memory together
             except (InputError, UnrepresentativeError) as error:
                 if not self._can_read_more:
                     raise
@@ -70,17 +70,19 @@ class Reader:
         if failed := [name for name in study.failures if name not in family.failures]:
             self._read_whole(study.failures[failed[0]])
             return True
-        ends = dict.fromkeys(end for profile in study.profiles.values() for end in profile.open_ends)
+        ends = [end for profile in study.profiles.values() for end in profile.open_ends]
         if ends:
-            places = [f"{part.chrom}:{place}" for part, place in ends]
-            logger.info("reading on past %s, which a change may reach", listed(places))
+            logger.info("reading on past %s, which a change may reach", focus.places(ends))
             self._read(replace(self.needs, wider=[*self.needs.wider, *beyond(ends, study.genome)]))
         return bool(ends)
 
     def people(self) -> People:
+        """Parts of files are counted at once, since that may show that they are not enough."""
+        if not self._can_read_more:
+            return self.roll.people()
         try:
-            for sample in self.roll.sources if self._can_read_more else ():
-                with suppress(InputError):  # it is kept
+            for sample in self.roll.sources:
+                with suppress(InputError):  # the roll keeps the failure, and reports it with the sample
                     self.roll.counts(sample)
         except UnrepresentativeError as error:
             self._read_whole(str(error))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcna.model import Alleles, Segment
+from seqcna.model import Alleles, Markers, Segment
 
 LEVEL_DOUBT = 0.25  # relative error of the log2 that a BAF shift predicts
 RAREST_ALLELE = 0.02  # a sample need not come from the population that gave the frequencies
@@ -20,6 +20,20 @@ class Shift(NamedTuple):
 
     size: float
     z: float
+
+
+class OneCopyChange(NamedTuple):
+    """The loss, swap or gain of one copy in some cells. `copies` is the mean over all cells."""
+
+    type: str
+    copies: float
+    cell_fraction: float
+
+
+def stated_frequencies(markers: Markers) -> np.ndarray:
+    """Give the markers' own frequencies of B as float32, and 0.5 where they have none."""
+    known = np.full(len(markers), np.nan) if markers.b_frequency is None else markers.b_frequency
+    return np.nan_to_num(known, nan=0.5).astype(np.float32)
 
 
 def b_frequencies(alleles: Alleles, rows: slice | np.ndarray) -> np.ndarray:
@@ -82,24 +96,28 @@ def measured(alleles: Alleles, chrom: str, rows: slice, detector: str) -> Segmen
     )
 
 
-def one_copy_changes(shift: float) -> list[tuple[str, float, float]]:
-    """Type, copy number and cell fraction of each change that gives this shift."""
+def one_copy_changes(shift: float) -> list[OneCopyChange]:
+    """The loss, the copy-neutral LOH and the gain that give this shift, in that order."""
     lost, gained = 4 * shift / (1 + 2 * shift), 4 * shift / max(1 - 2 * shift, 1e-3)
-    return [("loss", 2 - lost, lost), ("cnloh", 2.0, 2 * shift), ("gain", 2 + gained, min(gained, 1.0))]
+    return [
+        OneCopyChange("loss", 2 - lost, lost),
+        OneCopyChange("cnloh", 2.0, 2 * shift),
+        OneCopyChange("gain", 2 + gained, min(gained, 1.0)),
+    ]
 
 
 def log2_misfits(alleles: Alleles, rows: slice, shift: float) -> np.ndarray:
     """Chi-square of the mean log2 under each of `one_copy_changes`; 0 where log2 is missing."""
     log2, error = alleles.mean_log2(rows)
-    levels = alleles.expected_log2(np.array([copies for _, copies, _ in one_copy_changes(shift)]))
+    levels = alleles.expected_log2(np.array([change.copies for change in one_copy_changes(shift)]))
     # A shift near 0.5 would need a boundless gain, which says nothing about the doubt of the other levels.
     doubt = LEVEL_DOUBT * min(np.abs(levels).max(), alleles.log2_scale) / 2
     return np.nan_to_num((log2 - levels) ** 2 / (error**2 + doubt**2 + 1e-9))
 
 
-def explain_shift(alleles: Alleles, rows: slice, shift: float) -> tuple[str, float, float]:
+def explain_shift(alleles: Alleles, rows: slice, shift: float) -> OneCopyChange:
     """The one of `one_copy_changes` that fits log2 clearly best, or else an imbalance."""
     misfit = log2_misfits(alleles, rows, shift)
     best, second = np.argsort(misfit)[:2]
     clear = misfit[second] - misfit[best] >= TYPE_MARGIN
-    return one_copy_changes(shift)[best] if clear else ("imbalance", math.nan, math.nan)
+    return one_copy_changes(shift)[best] if clear else OneCopyChange("imbalance", math.nan, math.nan)

@@ -107,7 +107,7 @@ def decode(emissions: Emissions, parameters: HmmParameters, stretch: MarkerStret
     positions = alleles.markers.positions[stretch.rows]
     likelihoods = emissions.likelihoods(stretch.rows, [prior.state for prior in priors])
     steps = step_lengths(positions)
-    prevalence, length = np.array([prior[2:] for prior in priors]).T.copy()
+    prevalence, length = np.array([(prior.prevalence, prior.length) for prior in priors]).T.copy()
     path = viterbi(likelihoods, np.arange(len(priors))[:, None].copy(), steps, prevalence, length)
     found = [run for run in _with_balanced_losses(state_runs(path), priors, alleles, stretch) if run.state]
     calls = []

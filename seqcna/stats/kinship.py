@@ -42,7 +42,6 @@ def relative_groups(genotypes: Mapping[str, np.ndarray]) -> dict[frozenset[str],
     close = kinship(matrix) > np.clip(3 / np.sqrt(max(matrix.shape[1], 1)), THIRD_DEGREE, 0.1)
     groups: dict[frozenset[str], list[str]] = {}
     for sample, row in zip(samples, close, strict=True):
-        groups.setdefault(frozenset([sample, *(samples[at] for at in np.flatnonzero(row))]), []).append(
-            sample
-        )
+        relatives = frozenset([sample, *(samples[at] for at in np.flatnonzero(row))])
+        groups.setdefault(relatives, []).append(sample)
     return groups

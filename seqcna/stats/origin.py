@@ -48,7 +48,8 @@ def completed(call: Segment, parent: str = "", excess: str = "") -> Origin:
         return Origin(parent, excess)
     known = parent or excess
     implied = OTHER.get(known, "") if call.type == "loss" else known
-    return Origin(parent or implied, excess or implied * (call.normal_copies == 2))
+    in_excess = implied if call.normal_copies == 2 else ""
+    return Origin(parent or implied, excess or in_excess)
 
 
 def germline_genotypes(person: Alleles, rows: slice) -> np.ndarray:

@@ -18,9 +18,8 @@ def from_depth_alone(ratios: np.ndarray) -> float:
     width = max(robust_sd(np.diff(values)) / np.sqrt(2), 0.03)
     grid = np.linspace(np.quantile(values, 0.05), np.quantile(values, 0.95), 201)
     distances = np.subtract.outer(grid, values, dtype=np.float32) / np.float32(width)
-    density = np.exp(np.float32(-0.5) * np.minimum(distances**2, 100)).sum(
-        axis=1
-    )  # no slow subnormal numbers
+    squares = np.minimum(distances**2, 100)  # or the exponential gives subnormal numbers, which are slow
+    density = np.exp(np.float32(-0.5) * squares).sum(axis=1)
     padded = np.pad(density, 1)
     peaks = grid[(density >= padded[:-2]) & (density >= padded[2:]) & (density >= density.max() / 3)]
     peak = peaks[np.argmin(np.abs(peaks - np.median(values)))]

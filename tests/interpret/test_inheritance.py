@@ -88,10 +88,8 @@ def test_a_hen_has_her_z_from_her_father_and_her_w_from_her_mother(tmp_path, det
         population.measure("m", mother, rng, [on_w]),
         population.measure("c", child, rng, [on_z, Change("Z", 6 * MB, 6_300_000, 0, 0), on_w]),
     )
-    report, pedigree = (
-        write_report(tmp_path / "birds.txt", *people),
-        Pedigree({"c": Person("f", "m", "female")}),
-    )
+    report = write_report(tmp_path / "birds.txt", *people)
+    pedigree = Pedigree({"c": Person("f", "m", "female")})
     calls = seqcna.array(report, pedigree=pedigree, samples="c", detectors=detector).calls
     assert [(call.chrom, call.inheritance, call.parent) for call in calls] == [
         ("W", "inherited", "mother"),

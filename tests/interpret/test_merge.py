@@ -109,7 +109,7 @@ def test_a_disputed_type_needs_evidence(end, fraction, kind):
         "jloh", 0, end, "cnloh", 2 * pod.baf_shift, quality=200, parent="mother", excess_parent="mother"
     )
     (row,) = merged(person((0, end, 0, 1, fraction)), pod, jloh)
-    assert (row.type, row.parent, row.excess_parent) == (kind, "father" * (kind == "loss"), "mother")
+    assert (row.type, row.parent, row.excess_parent) == (kind, "father" if kind == "loss" else "", "mother")
     assert merged(None, pod, jloh)[0].type == "imbalance"
 
 

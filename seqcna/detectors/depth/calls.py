@@ -80,11 +80,9 @@ def describe(findings: Findings, setting: Setting) -> Iterator[Segment]:
                 error=event.error * scale,
             )
             row = _row(scaled, findings.depth, setting)
-            yield (
-                row
-                if flat.bins.on_target is not None
-                else _median_filtered(row, event, flat, others, setting)
-            )
+            if flat.bins.on_target is None:
+                row = _median_filtered(row, event, flat, others, setting)
+            yield row
 
 
 def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
@@ -93,9 +91,8 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
     normal = int(np.median(normal_copies[usable] if usable.any() else normal_copies))
     sds = LONG_MOSAIC_Z if event.width * depth.bins.size > RARE_LENGTH else MOSAIC_Z
     copies, fraction = _state(event, normal, sds)
-    start, end, *intervals = (_on_grid if depth.bins.on_target is None else _between_targets)(
-        event, depth.bins
-    )
+    in_bases = _on_grid if depth.bins.on_target is None else _between_targets
+    start, end, start_low, start_high, end_low, end_high = in_bases(event, depth.bins)
     row = Segment(
         setting.sample,
         depth.region.chrom,
@@ -109,10 +106,10 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
         quality=quality_of_odds(event.log_odds),
         detector=DETECTOR,
         normal_copies=normal,
-        start_low=intervals[0],
-        start_high=intervals[1],
-        end_low=intervals[2],
-        end_high=intervals[3],
+        start_low=start_low,
+        start_high=start_high,
+        end_low=end_low,
+        end_high=end_high,
     )
     if junction := event.junction:
         ends = {
@@ -234,9 +231,8 @@ def _median_filtered(row: Segment, event: Candidate, flat: Depth, others: Depth,
     length = event.end - event.start
     flanks = usable[: inside.start][-length:], usable[inside.stop :][:length]
     flanked = min(map(np.count_nonzero, flanks)) >= 0.75 * event.width
-    weak = adjusted * np.sign(event.ratio - event.background) < math.log2(
-        1 + setting.parameters.min_change / 2
-    )
+    least = math.log2(1 + setting.parameters.min_change / 2)
+    weak = adjusted * np.sign(event.ratio - event.background) < least
     if flanked and weak and not (row.filter or event.junction):
         row = replace(row, filter="median_filter")
     return replace(row, adjusted_log2=adjusted)

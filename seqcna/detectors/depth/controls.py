@@ -13,7 +13,7 @@ from seqcna.detectors.depth.published import (
     filtered,
     segment_comparison,
 )
-from seqcna.model import Detection, InputError, Mask, Region, Segment, Segments, StatedSex, Survey
+from seqcna.model import Detection, InputError, Region, Segment, Segments, StatedSex, Survey
 from seqcna.model.depth import block_sums
 from seqcna.model.results import Qc
 from seqcna.normalise.depth import verdict
@@ -74,7 +74,7 @@ def detect(setup: Controlled, threads: int) -> Detection:
         **sample_qc(counts, copies, territory, log2, callable_bases),
         "normals": len(controls),
         "bin_size": coarse_size,
-        **_verdict(setup, [region for region, each in outcomes.items() if len(each) == len(controls)]),
+        **_verdict(setup, [region for region, _ in pieces]),
     }
     evidence = depth_evidence(counts, _signals(case, copies.level, normals), 1, True, territory.has_track)
     survey = Survey(Segments(segments), log2, callable_bases, evidence)
@@ -94,7 +94,7 @@ def _verdict(setup: Controlled, compared: list[Region]) -> Qc:
         each.region.chrom for each in verdict.absent_contigs(territory, shared) if each in present
     ]:
         flags.append(f"no calls on {listed(skipped)}, which a control lacks")
-    return {"depth": library.depth, "noise_ratio": library.noise_ratio, "flags": "; ".join(flags)}
+    return library.qc(flags)
 
 
 def _add_control(normals: dict[Region, np.ndarray], control: list[Coverage], level: float) -> None:
@@ -122,7 +122,9 @@ def _comparisons(
     by_region = {part.stretch.region: part for part in control}
     pairs = [(part, by_region[part.stretch.region]) for part in case if part.stretch.region in by_region]
     totals = [sum(float(pair[side].observed.sum()) for pair in pairs) for side in (0, 1)]
-    for own, other in pairs if all(totals) else ():
+    if not all(totals):
+        return
+    for own, other in pairs:
         (chrom, _, end), fine_size = own.stretch.region, own.stretch.bins.size
         if end < size:
             continue
@@ -143,10 +145,11 @@ def _log2(case: np.ndarray, control: np.ndarray, totals: list[float]) -> np.ndar
 
 def _compare(comparison: Comparison, setup: Controlled) -> _Outcome:
     segments = segment_comparison(comparison, PARAMETERS)
-    mappable: Mask = setup.mappable
     length = setup.territory.genome.lengths[comparison.region.chrom]
     candidates = [
-        filtered(row, comparison, mappable, length, PARAMETERS) for row in segments if row.type != "neutral"
+        filtered(row, comparison, setup.mappable, length, PARAMETERS)
+        for row in segments
+        if row.type != "neutral"
     ]
     return _Outcome(comparison.region, comparison.coarse, segments, candidates)
 

@@ -113,16 +113,17 @@ def detect(fit: Fit, sample: str) -> Detection:
         own[0, ~snps], own[1, ~snps] = 2 * points[0, ~snps] / part.centres[:, 0, ~snps].sum(0), 0
         by_allele[:, part.rows] = not_negative(own)
         if sample in part.samples:
-            states = part.samples[sample][0]
+            states, regions, _ = part.samples[sample]
             copies = COPIES.take(states, 1)
             expected = np.where(copies == 1, background[:, part.rows], copies)
             normal = int(alleles.normal_copies[part.rows[0]])
             by_haplotype[:, part.rows] = haplotype_copies(own, states, expected, normal)
             labels[:, part.rows] = _LABELS[snps.astype(int), :, states].T
             calls.extend(_calls(alleles, part, by_haplotype, fit.published))
-            for first, last in () if fit.published else part.samples[sample][1].tolist():
-                inside = part.rows[first:last]
-                by_allele[:, inside] = pooled(by_haplotype[:, inside], states[first:last])
+            if not fit.published:
+                for first, last in regions.tolist():
+                    inside = part.rows[first:last]
+                    by_allele[:, inside] = pooled(by_haplotype[:, inside], states[first:last])
     for call in mosaics.calls:
         rows = markers.between(call.chrom, call.start, call.end)
         calls.append(_with_copies(replace(call, detector=DETECTOR), by_haplotype[:, rows]))
@@ -145,10 +146,8 @@ def _calls(alleles: Alleles, part: Part, by_haplotype: np.ndarray, published: bo
     positions, normal = alleles.markers.positions[part.rows], int(alleles.normal_copies[part.rows[0]])
     for region, log_odds in zip(found.tolist(), odds.tolist(), strict=True):
         for first, last in [region] if published else split_at_gaps(positions, *region):
-            rows, total = (
-                slice(int(part.rows[first]), int(part.rows[last - 1]) + 1),
-                int(TOTAL[states[first]]),
-            )
+            rows = slice(int(part.rows[first]), int(part.rows[last - 1]) + 1)
+            total = int(TOTAL[states[first]])
             call = replace(
                 measured(alleles, part.chrom, rows, DETECTOR),
                 type="loss" if total < normal else "gain",

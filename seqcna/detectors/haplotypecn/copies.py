@@ -48,7 +48,7 @@ def haplotype_copies(
     """
     total = alleles.sum(0)
     if normal == 1:
-        return np.array([total, total * 0])
+        return np.array([total, total * 0])  # both are NaN where the signal is missing
     first, second = ALLELE.take(states, 1)
     aberrant = (expected != 1).astype(np.float32)
     shared = expected[0] + (total - expected.sum(0)) * (1 + aberrant[0] - aberrant[1]) / 2

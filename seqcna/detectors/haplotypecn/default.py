@@ -30,6 +30,7 @@ from seqcna.detectors.haplotypecn.viterbi import decode, normal_density, suspect
 from seqcna.model import Alleles
 from seqcna.model.alleles import BACKGROUND_COPIES
 from seqcna.stats.emissions import EMPTY_SD, LEVEL_SPREAD
+from seqcna.stats.spans import span_sums
 
 CORE = 2.0  # SDs beyond which a density falls off exponentially
 LEVEL_FLOOR, SHARE_FLOOR = -6.0, -5.0  # log densities of outliers, the same in every model
@@ -116,7 +117,8 @@ def _moments(samples: Sequence[Points], models: Sequence[np.ndarray], last: Clus
             centre = centres.take(flat)
             z = ((values - centre) / sd).clip(-CLIP, CLIP)
             offset = centre + z * sd - ideal[index]
-            accumulate(own, np.array([z * 0 + 1, offset, offset * offset, z * z]), into)
+            count = z * 0 + 1  # NaN where the value is missing, which adds nothing
+            accumulate(own, np.array([count, offset, offset * offset, z * z]), into)
     return sums
 
 
@@ -182,10 +184,8 @@ def log_densities(clusters: Clusters, points: Points, normal: int) -> np.ndarray
         table[only_a, rows] = density(only_a, first + second, 0, 0, rows)
         table[only_b, rows] = density(only_b, 0, first + second, 0, rows)
         if normal == 2:
-            table[AB, rows], table[BA, rows] = (
-                density(AB, first, second, 0, rows),
-                density(AB, second, first, 0, rows),
-            )
+            table[AB, rows] = density(AB, first, second, 0, rows)
+            table[BA, rows] = density(AB, second, first, 0, rows)
     return table
 
 
@@ -206,6 +206,6 @@ def recognise(
     found = filters.regions(change)
     evidence = densities[DENSITY_ROW[states], np.arange(states.size)] - normal_density(densities, normal)
     first, last = found.T
-    odds = filters.sums(evidence, found) + transitions[first, 1, 0] + transitions[last, 0, 1]
+    odds = span_sums(evidence, found) + transitions[first, 1, 0] + transitions[last, 0, 1]
     kept = (last - first >= LEAST_MARKERS) & (odds >= LEAST_LOG_ODDS)
     return filters.restate(states, change, found[kept], normal), found[kept], odds[kept]

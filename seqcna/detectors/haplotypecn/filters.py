@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqcna.detectors.haplotypecn.states import ALLELE, COPIES, as_normal, pair
-from seqcna.support.numeric import prefix_sums
+from seqcna.stats.spans import span_sums
 
 LONGEST_GAP = 2
 MOST_SHADED, SHORT = 0.8, 4
@@ -20,16 +20,10 @@ def regions(change: np.ndarray) -> np.ndarray:
     return np.column_stack([first[starts], last[np.roll(starts, -1)]])
 
 
-def sums(values: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """Sum the values over each region."""
-    running = prefix_sums(values)
-    return np.asarray(running[found[:, 1]] - running[found[:, 0]])
-
-
 def outside_shade(found: np.ndarray, shaded: np.ndarray) -> np.ndarray:
     """Which regions have few enough SNPs that look normal: four fifths, or none in a short region."""
     size = found[:, 1] - found[:, 0]
-    return np.asarray(sums(shaded, found) <= np.where(size < SHORT, 0, MOST_SHADED * size))
+    return np.asarray(span_sums(shaded, found) <= np.where(size < SHORT, 0, MOST_SHADED * size))
 
 
 def restate(states: np.ndarray, change: np.ndarray, found: np.ndarray, normal: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from seqcna.detectors.haplotypecn.signals import accumulate
 from seqcna.detectors.haplotypecn.states import AB, DENSITY_ROW, GENOTYPES, MODELS, NORMAL_MODELS, TOTAL
 from seqcna.detectors.haplotypecn.tree import Tree
 from seqcna.detectors.haplotypecn.viterbi import decode, normal_density
+from seqcna.stats.spans import span_sums
 
 LEAST_MEMBERS = 2
 RIDGE, LEAST_VARIANCE = 0.2, 1e-4  # a share of the usual variance is added, as two points lie on a line
@@ -102,4 +103,4 @@ def recognise(
     found = found[filters.outside_shade(found, squares[NORMAL_MODELS[normal]].min(0) < SHADE)]
     densities = densities[with_ba]
     evidence = densities[DENSITY_ROW[states], np.arange(states.size)] - normal_density(densities, normal)
-    return filters.restate(states, change, found, normal), found, filters.sums(evidence, found)
+    return filters.restate(states, change, found, normal), found, span_sums(evidence, found)

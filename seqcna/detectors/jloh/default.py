@@ -8,7 +8,7 @@ import numpy as np
 from seqcna.detectors.jloh import states
 from seqcna.detectors.jloh.event_types import among_clones, checked_neutral
 from seqcna.detectors.jloh.search import LARGE, JlohSearch
-from seqcna.detectors.jloh.signs import Signed
+from seqcna.detectors.jloh.signs import LONGEST_BLOCK, Signed
 from seqcna.detectors.jloh.states import WindowPrior
 from seqcna.model import Alleles, Segment, Segments
 from seqcna.model.phase import Phase
@@ -84,7 +84,8 @@ def _search(searches: list[JlohSearch], rate: float, threads: int) -> WindowPrio
             search.prior = prior
         return any(list(ordered_map(JlohSearch.scan, searches, threads)))
 
-    scan(strict := WindowPrior.of(markers, rate, []))
+    strict = WindowPrior.of(markers, rate, [])
+    scan(strict)
     for _ in range(CLONE_ROUNDS):
         calls = [_segment(search, event) for search in searches for event in search.joined(search.events)]
         fractions = [each.cell_fraction for each in _clonal(calls)]
@@ -150,10 +151,8 @@ def _detection_limit(searches: list[JlohSearch], prior: WindowPrior) -> float | 
     share = min(LIMIT_LENGTH / sum(np.ptp(search.positions) + 1.0 for search in searches), 1)
     markers = share * sum(search.free.size for search in searches)
     octave = int(np.clip(math.log2(markers / (states.BLOCK * WIDTHS[0])), 0, prior.windows.size - 1))
-    columns = [
-        np.concatenate(each)
-        for each in zip(*((*s.bands.columns, s.sign, s.switch) for s in chosen), strict=True)
-    ]
+    by_stretch = ((*each.bands.columns, each.sign, each.switch) for each in chosen)
+    columns = map(np.concatenate, zip(*by_stretch, strict=True))
     *bands, sign, switch = (np.resize(each, LIMIT_HETEROZYGOTES) for each in columns)
     template = Signed(HaplotypeBands.from_columns(bands, chosen[0].bands.clipped), np.abs(sign), switch)
     shifts, scale = states.SHIFTS[1 : states.SCANNED], share * count / LIMIT_HETEROZYGOTES
@@ -161,6 +160,11 @@ def _detection_limit(searches: list[JlohSearch], prior: WindowPrior) -> float | 
     for shift in shifts:
         signed = template.simulated(shift, np.random.default_rng(0))
         null = states.noisier(*(scale * signed.spread().sum(1, dtype=float)))
-        odds.append(scale * signed.log_ratios([shift], 16).sum() - null + prior.windows[octave] + prior.fresh)
+        odds.append(
+            scale * signed.log_ratios([shift], LONGEST_BLOCK).sum()
+            - null
+            + prior.windows[octave]
+            + prior.fresh
+        )
     limit = float(np.interp(0, np.maximum.accumulate(odds), 2 * shifts, right=1.0))
     return max(limit, 2 * FAINT) if searches[0].alleles.flaw else limit

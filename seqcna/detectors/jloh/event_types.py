@@ -8,7 +8,7 @@ import numpy as np
 from seqcna.detectors.jloh.states import CLONE_WIDTH
 from seqcna.model import Alleles, Segment
 from seqcna.stats.allele_levels import LEVEL_DOUBT, log2_misfits, one_copy_changes
-from seqcna.stats.mosaic.scan import WAVE_TAILS
+from seqcna.stats.mosaic.fraction import with_wave_tails
 
 NEUTRAL_REACH = 0.15  # of log2 in copy-neutral LOH, in units of log2_scale
 NEW_CLONE = 2 * math.log(1000)  # chi-square for a type that needs a clone of its own
@@ -32,9 +32,8 @@ def checked_neutral(segment: Segment, alleles: Alleles, rows: slice) -> Segment:
 def _with_lost_haplotype(segment: Segment, copies: float) -> Segment:
     """Retype as LOH with other than two copies, as in AAA. Only normal cells keep the lost haplotype."""
     minor = 0.5 - segment.baf_shift
-    reach = (segment.cell_fraction_high - segment.cell_fraction_low) / 2 + 2 * LEVEL_DOUBT * abs(
-        copies - 2
-    ) * minor
+    reach = (segment.cell_fraction_high - segment.cell_fraction_low) / 2
+    reach += 2 * LEVEL_DOUBT * abs(copies - 2) * minor
     low, fraction, high = (1 - copies * minor + np.array([-reach, 0, reach])).clip(0, 1).tolist()
     return replace(
         segment,
@@ -58,12 +57,12 @@ def among_clones(segment: Segment, alleles: Alleles, rows: slice, typed: list[Se
 
     if segment.type == "imbalance" or is_known(segment.cell_fraction):
         return segment
-    misfit = log2_misfits(replace(alleles, wave_sd=WAVE_TAILS * alleles.wave_sd), rows, segment.baf_shift)
+    misfit = log2_misfits(with_wave_tails(alleles), rows, segment.baf_shift)
     changes = one_copy_changes(segment.baf_shift)
-    if changes[misfit.argmin()][0] != segment.type:  # more than one copy changed
+    if changes[misfit.argmin()].type != segment.type:  # more than one copy changed
         return segment
     for index in misfit.argsort()[1:]:
-        if misfit[index] < misfit.min() + NEW_CLONE and is_known(fraction := changes[index][2]):
+        if misfit[index] < misfit.min() + NEW_CLONE and is_known(fraction := changes[index].cell_fraction):
             return replace(_untyped(segment, fraction), cell_fraction=fraction)
     return segment
 

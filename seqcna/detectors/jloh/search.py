@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from seqcna.detectors.jloh import states
-from seqcna.detectors.jloh.signs import Signed
+from seqcna.detectors.jloh.signs import LONGEST_BLOCK, Signed
 from seqcna.detectors.jloh.states import BLOCK, SCANNED, SHIFTS, WindowPrior
 from seqcna.model import Alleles
 from seqcna.stats.allele_levels import one_copy_changes
@@ -62,9 +62,10 @@ class JlohSearch(ImbalanceSearch):
         shift, reach = event.shift, min(0.8 * event.shift, 0.04)
         for _ in range(3):
             grid = np.linspace(max(shift - reach, SHIFTS[1] / 2), min(shift + reach, 0.5), 9)
-            levels = self.alleles.expected_log2(np.array([[c[1] for c in one_copy_changes(s)] for s in grid]))
+            copies = [[change.copies for change in one_copy_changes(each)] for each in grid]
+            levels = self.alleles.expected_log2(np.array(copies))
             totals = np.array([[states.level_ratio(mean, error**2, each) for each in row] for row in levels])
-            baf = signed.log_ratios(grid, 16).sum(1)
+            baf = signed.log_ratios(grid, LONGEST_BLOCK).sum(1)
             kind = int((totals + baf[:, None]).max(0).argmax())
             # Where BAF is clear, log2 is the less exact and may fit no change of one copy.
             total = baf + totals[:, kind] if event.shift < CLEAR else baf
@@ -83,7 +84,7 @@ class JlohSearch(ImbalanceSearch):
 
     def _half_loss(self, event: Imbalance) -> float:
         """The log2 that lies between a loss and copy-neutral LOH of this shift."""
-        return float(self.alleles.expected_log2(one_copy_changes(event.shift)[0][1])) / 2
+        return float(self.alleles.expected_log2(one_copy_changes(event.shift)[0].copies)) / 2
 
     def _take_clear(self, ratios: np.ndarray) -> None:
         """Take the events on the best path through the shifts that BAF shows without help from log2."""
@@ -124,7 +125,9 @@ class JlohSearch(ImbalanceSearch):
 
     def _is_split(self, event: Imbalance) -> bool:
         """Whether BAF alone prefers these bands to balance, and to a run of homozygosity."""
-        own, homozygous = self._free_signed(event.first, event.last).log_ratios([event.shift, 0.5], 16).sum(1)
+        own, homozygous = (
+            self._free_signed(event.first, event.last).log_ratios([event.shift, 0.5], LONGEST_BLOCK).sum(1)
+        )
         beats_homozygosity = event.shift <= COMPLETE and own > homozygous + 2 * CHANGE_COST
         return bool(own > 0 and (event.shift < SHIFTS[SCANNED] or beats_homozygosity))
 

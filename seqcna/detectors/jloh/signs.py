@@ -13,6 +13,7 @@ from seqcna.stats.allele_levels import b_frequencies
 from seqcna.stats.mosaic.bands import HETEROZYGOUS, T5_WIDTH, HaplotypeBands
 from seqcna.support.kernels import kernel
 
+LONGEST_BLOCK = 16  # markers, whose likelihoods are multiplied before a logarithm is taken
 LEAST_SWITCH = 0.001
 LONE_FLIP = 0.01  # chance that one heterozygote alone is on the wrong haplotype
 BAND_REACH = 4  # scales of noise from 0.5
@@ -43,7 +44,7 @@ class Signed(NamedTuple):
         return self._replace(bands=self.bands._replace(present=self.bands.present * kept))
 
     def log_ratios(self, shifts: np.ndarray | list[float], block: int) -> np.ndarray:
-        """Give log likelihood ratios against balance, as shifts by blocks of up to 16 markers."""
+        """Give log likelihood ratios against balance, as shifts by blocks of up to LONGEST_BLOCK markers."""
         balanced = self.bands.likelihoods([0.0])[0]
         pairs = (self.bands.likelihoods([shift, -shift]) for shift in shifts)
         ratios = [_forward(toward, away, balanced, self.sign, self.switch, block) for toward, away in pairs]

@@ -107,7 +107,7 @@ def _segment(alleles: Alleles, stretch: MarkerStretch, event: Imbalance) -> Segm
     )
     if event.kind in IN_ALL_CELLS:
         kind, copies = IN_ALL_CELLS[event.kind]
-        low = one_copy_changes(max(0.5 - Z95 * event.error, 0))[0][2]
+        low = one_copy_changes(max(0.5 - Z95 * event.error, 0))[0].cell_fraction
         return replace(
             segment,
             type=kind,
@@ -129,8 +129,8 @@ def _child_segment(search: PodSearch, event: Imbalance, parents: Mapping[str, Al
     excess = "father" if event.shift > 0 else "mother"
     segment = replace(segment, parent=completed(segment, excess=excess).parent, excess_parent=excess)
     if segment.type == "gain" and not event.note and event.size >= WHOLE * search.free.size:
-        whole = search.alleles.markers.rows[chrom] == search.stretch.rows
-        if whole and excess in parents:
+        is_whole_contig = search.alleles.markers.rows[chrom] == search.stretch.rows
+        if is_whole_contig and excess in parents:
             return replace(segment, note="mitotic, or meiosis II without a crossover")
         return segment
     if (

@@ -23,7 +23,11 @@ LEAST_MARKERS = 3
 WHOLE_LOSS = 0.48  # the shift that noise leaves of a loss in all cells
 DISOMY_MARKERS, DISOMY_SHARE = 10, 0.01  # markers that rule out biparental, balanced inheritance
 SHIFTS = [0.0, 0.5, -0.5, 1 / 6, -1 / 6, 0.44, -0.44, 0.35, -0.35]
+# The rows of the table of likelihoods. Those of SHIFTS come first. In each pair of rows, the first has the
+# first haplotype in excess.
+BALANCED, ONE_HAPLOTYPE, EXTRA_COPY, SPLIT = 0, (1, 2), (3, 4), (5, 6, 7, 8)
 AUTOZYGOUS, FLAT, FIRST_ONLY, SECOND_ONLY, USUAL, EMPTY, ONE, THREE = range(len(SHIFTS), len(SHIFTS) + 8)
+FIRST_IN_EXCESS = (*(row for row, shift in enumerate(SHIFTS) if shift > 0), FIRST_ONLY)
 
 
 class Streak(NamedTuple):
@@ -37,15 +41,15 @@ class Streak(NamedTuple):
 
 
 _MOSAIC = [
-    Streak("normal", 0, USUAL, 1, 1),
+    Streak("normal", BALANCED, USUAL, 1, 1),
     Streak("normal", AUTOZYGOUS, USUAL, 1e-2, 2e6),
-    *(Streak("split", row, FLAT, 1e-6, 2e7) for row in (5, 6, 7, 8)),
+    *(Streak("split", row, FLAT, 1e-6, 2e7) for row in SPLIT),
 ]
 _GERMLINE = [
     Streak("empty", FLAT, EMPTY, 1e-6, 5e4),
-    *(Streak("loss", row, ONE, 1e-6, 1e5) for row in (1, 2)),
-    *(Streak("gain", row, THREE, 1e-6, 1e5) for row in (3, 4)),
-    *(Streak("cnloh", row, USUAL, 1e-6, 2e7) for row in (1, 2)),
+    *(Streak("loss", row, ONE, 1e-6, 1e5) for row in ONE_HAPLOTYPE),
+    *(Streak("gain", row, THREE, 1e-6, 1e5) for row in EXTRA_COPY),
+    *(Streak("cnloh", row, USUAL, 1e-6, 2e7) for row in ONE_HAPLOTYPE),
     *(Streak("heterodisomy", row, USUAL, 1e-7, 2e7) for row in (FIRST_ONLY, SECOND_ONLY)),
 ]
 
@@ -56,15 +60,14 @@ def streaks(search: PodSearch, parents: tuple[Gametes, Gametes] | None) -> list[
     table = _likelihoods(search, parents)
     members = np.array([(state.baf, state.log2) for state in states])
     prevalence, length = np.array([(state.prevalence, state.length) for state in states]).T.copy()
+    path = viterbi(table, members, step_lengths(search.positions), prevalence, length)
     events = []
-    for first, last, index in state_runs(
-        viterbi(table, members, step_lengths(search.positions), prevalence, length)
-    ):
+    for first, last, index in state_runs(path):
         state = states[index]
         if state.kind == "normal" or last - first < LEAST_MARKERS:
             continue
         sums = np.log(table[:, first:last]).sum(1, dtype=float)
-        evidence = max(sums[state.baf] + sums[state.log2] - sums[0] - sums[USUAL], 0)
+        evidence = max(sums[state.baf] + sums[state.log2] - sums[BALANCED] - sums[USUAL], 0)
         rough = Imbalance(first, last, 0, COMPLETE_ERROR, evidence)
         if event := _event(search.bands.at(slice(first, last)), state, rough, sums):
             events.append(event)
@@ -75,7 +78,7 @@ def _event(bands: HaplotypeBands, state: Streak, event: Imbalance, sums: np.ndar
     """Fit a streak's shift and settle its kind. Give None unless BAF tells whose event it is."""
     if state.kind == "empty":
         return event._replace(kind="empty")
-    sign = 1 if state.baf in (1, 3, 5, 7, FIRST_ONLY) else -1
+    sign = 1 if state.baf in FIRST_IN_EXCESS else -1
     if sums[state.baf] - sums[state.baf + sign] < ORIGIN:
         return None
     if state.kind == "gain":
@@ -118,8 +121,8 @@ def _likelihoods(search: PodSearch, parents: tuple[Gametes, Gametes] | None) -> 
         inside, rows = slice(event.first, event.last), search.rows(event)
         # The event is the norm here, and no other state may win by fitting its BAF a little better.
         own = bands.at(inside).likelihoods([event.shift])[0]
-        table[0, inside] = table[1 : len(SHIFTS), inside].max(0) if event.note else own
-        table[5 : len(SHIFTS), inside] = np.minimum(table[5 : len(SHIFTS), inside], own)
+        table[BALANCED, inside] = table[1 : len(SHIFTS), inside].max(0) if event.note else own
+        table[SPLIT[0] : len(SHIFTS), inside] = np.minimum(table[SPLIT[0] : len(SHIFTS), inside], own)
         if math.isfinite(level := alleles.mean_log2(rows)[0]):
             table[USUAL, inside] = log2_likelihoods(alleles, rows, [alleles.copies(level)])[0]
     # Rows of log2 are ratios to the usual level, so that FLAT serves for both signals.

@@ -8,7 +8,7 @@ from seqcna.model import Alleles, Segment
 from seqcna.stats.allele_levels import measured
 from seqcna.stats.germline import HmmParameters
 from seqcna.stats.log2_states import likeliest_runs, log2_likelihoods
-from seqcna.stats.mosaic.scan import WAVE_TAILS
+from seqcna.stats.mosaic.fraction import with_wave_tails
 
 LEAST_MARKERS = 10  # fewer may be probes that answer a change poorly
 # Of an event. Any real arm has smaller places that common deletions or paralogues bring to normal.
@@ -33,10 +33,9 @@ def without_normal_places(
         if alleles is not None and (row.length >= LARGE or not is_from_depth(row)):
             holes += [each for each in _at_markers(row, alleles) if not any(map(each.overlap, holes))]
         cuts = [hole for hole in holes if _cuts(hole, row)]
-        for piece in _pieces(row, cuts, alleles) if cuts else [row]:
-            result.append(
-                _noted(piece, [hole for hole in holes if hole.type == "neutral" and hole not in cuts])
-            )
+        uncut = [hole for hole in holes if hole.type == "neutral" and hole not in cuts]
+        pieces = _pieces(row, cuts, alleles) if cuts else [row]
+        result += [_noted(piece, uncut) for piece in pieces]
     return result
 
 
@@ -50,10 +49,14 @@ def _noted(row: Segment, holes: Sequence[Segment]) -> Segment:
     places = [f"{hole.start + 1}-{hole.end}" for hole in holes if row.overlap(hole)]
     if not places:
         return row
-    listed = ", ".join(places[:MOST_NOTED]) + f" and {len(places) - MOST_NOTED} more" * (
-        len(places) > MOST_NOTED
-    )
-    return replace(row, note="; ".join(filter(None, (row.note, f"normal copies at {listed}"))))
+    listed = ", ".join(places[:MOST_NOTED])
+    if len(places) > MOST_NOTED:
+        listed += f" and {len(places) - MOST_NOTED} more"
+    return _with_note(row, f"normal copies at {listed}")
+
+
+def _with_note(row: Segment, note: str) -> Segment:
+    return replace(row, note=f"{row.note}; {note}" if row.note else note)
 
 
 def _denies(inner: Segment, outer: Segment) -> bool:
@@ -82,7 +85,7 @@ def _at_markers(row: Segment, alleles: Alleles) -> Iterator[Segment]:
     levels = [copies, normal, beyond] if abs(beyond - normal) > DISTINCT_COPIES else [copies, normal]
     table = log2_likelihoods(alleles, rows, levels)
     runs = likeliest_runs(table, alleles.markers.positions[rows], PRIOR.prevalence, PRIOR.event_length)
-    wavy = replace(alleles, wave_sd=WAVE_TAILS * alleles.wave_sd)
+    wavy = with_wave_tails(alleles)
     for first, last, state in runs[1:-1]:
         if state == 1 and last - first >= LEAST_MARKERS:
             inside = slice(rows.start + first, rows.start + last)
@@ -94,7 +97,7 @@ def _at_markers(row: Segment, alleles: Alleles) -> Iterator[Segment]:
 def _pieces(row: Segment, holes: Sequence[Segment], alleles: Alleles | None) -> Iterator[Segment]:
     """Each keeps the event's measures, and its note gives the event's whole extent."""
     whole = f"part of the {row.type} of {row.start + 1:,}-{row.end:,}"
-    rest = replace(row, note="; ".join(filter(None, (row.note, whole))), exact_ends=False)
+    rest = replace(_with_note(row, whole), exact_ends=False)
     for hole in sorted(holes, key=lambda each: each.start):
         # A piece that lies within the uncertainty of an end is no piece.
         if (rest.start_high or rest.start) < (hole.start if hole.start_low is None else hole.start_low):

@@ -198,7 +198,8 @@ def _with_both_fractions(row: Segment, alleles: Alleles) -> Segment:
     rows, index = marker_rows(alleles, row), 0 if row.type == "loss" else 2
     reach = Z95 * math.hypot(_shift_error(alleles, rows), SHIFT_DOUBT * row.baf_shift)
     low, fraction, high = (
-        one_copy_changes(min(max(row.baf_shift + step, 0), 0.5))[index][2] for step in (-reach, 0, reach)
+        one_copy_changes(min(max(row.baf_shift + step, 0), 0.5))[index].cell_fraction
+        for step in (-reach, 0, reach)
     )
     own, own_reach = abs(row.copy_number - 2), (row.cell_fraction_high - row.cell_fraction_low) / 2
     if not own_reach > 0:

@@ -96,7 +96,8 @@ def reconcile(sample: str, fitted: Fitted, found: Found, study: Study) -> Reconc
         )
         for event, hit in at_inborn(inborn, background, fitted, study):
             events.append(event)
-            result.calls.extend([hit] if hit else [])
+            if hit:
+                result.calls.append(hit)
         result.copies.extend(_painted(background, events))
     return result
 
@@ -161,12 +162,10 @@ def as_call(sample: str, row: AlleleCopies, fitted: Fitted) -> Segment:
     share, copies, major, minor = 1.0, row.copies, row.major, row.minor
     if row.is_subclonal_only:
         assert row.subclone_copies is not None
-        share, copies, major, minor = (
-            row.subclone_fraction,
-            row.subclone_copies,
-            row.subclone_major,
-            row.subclone_minor,
-        )
+        share = row.subclone_fraction
+        copies = row.subclone_copies
+        major = row.subclone_major
+        minor = row.subclone_minor
     return Segment(
         sample,
         row.chrom,

@@ -118,7 +118,8 @@ def at_inborn(
             continue
         log2, born = fitted.nominal_scale * math.log2(max(copies, 0.01) / 2), round(call.copy_number)
         measured = float(fitted.mixture.tumour_copies(np.array(log2), born))
-        whole, around = max(round(measured), 0) * (born > 0), _around(call, runs)
+        whole = max(round(measured), 0) if born > 0 else 0
+        around = _around(call, runs)
         is_hit = whole != born and abs(measured - born) > SECOND_HIT_Z * error / purity
         is_hit &= (whole == 0 or not around.type) and whole != call.normal_copies
         minor = 0 if around.minor is not None and min(born, whole) < 2 else None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from seqcna.interpret.flags import flagged
 from seqcna.interpret.tumour.calls import Found, as_call, is_same_event, rebased, reconcile
 from seqcna.interpret.tumour.fitting import Fitted, fit_tumour, may_be_tumour
 from seqcna.interpret.tumour.focal import focal_calls
@@ -47,12 +48,7 @@ def with_tumour(result: SampleResult, study: Study, normal: SampleResult | None)
     if normal is None:
         return result
     calls = [*(replace(call, origin="somatic") for call in result.calls), *germline]
-    return replace(_flagged(result, flag), calls=Segments(calls).sorted(result.genome.lengths))
-
-
-def _flagged(result: SampleResult, *flags: str) -> SampleResult:
-    joined = "; ".join(filter(None, (str(result.qc.get("flags") or ""), *flags)))
-    return replace(result, qc={**result.qc, "flags": joined})
+    return replace(flagged(result, flag), calls=Segments(calls).sorted(result.genome.lengths))
 
 
 def _tumour_in(normal: SampleResult, sample: str) -> str:
@@ -117,7 +113,7 @@ def _with_fit(result: SampleResult, study: Study, fitted: Fitted, before: Found)
         return Segments(rebased(call, fitted) for call in calls)
 
     return replace(
-        _flagged(replace(result, qc=qc), *_doubts(tumour, fitted.better)),
+        flagged(replace(result, qc=qc), *_doubts(tumour, fitted.better)),
         tumour=tumour,
         calls=Segments(found.calls).sorted(genome.lengths),
         rejected=moved(result.rejected) + Segments(found.rejected),

@@ -27,6 +27,14 @@ class _Span(NamedTuple):
     def length(self) -> int:
         return self.end - self.start
 
+    @property
+    def state(self) -> tuple[int, int]:
+        return self.major, self.minor
+
+    @property
+    def has_loh(self) -> bool:
+        return self.minor == 0 and self.major > 0
+
 
 def is_doubled(copies: Sequence[AlleleCopies], genome: Genome, ploidy: float) -> bool:
     """Whether the major haplotype has two copies or more in over half of the genome (Bielski et al. 2018)."""
@@ -70,18 +78,18 @@ def _joined(spans: Iterable[_Span], key: Callable[[_Span], Hashable]) -> list[_S
 
 def _smoothed(spans: Sequence[_Span]) -> list[_Span]:
     """Drop the shortest span and join like neighbours, until all are long."""
-    spans = _joined(spans, lambda span: span[2:])
+    spans = _joined(spans, lambda span: span.state)
     while spans and (shortest := min(spans, key=lambda span: span.length)).length < SMOOTHED:
-        spans = _joined((span for span in spans if span is not shortest), lambda span: span[2:])
+        spans = _joined((span for span in spans if span is not shortest), lambda span: span.state)
     return spans
 
 
 def _long_loh(spans: Sequence[_Span]) -> int:
     """Regions of LOH that are long, but less than the whole chromosome."""
-    regions = _joined(_smoothed(spans), lambda span: span.minor == 0 < span.major)
-    return sum(span.minor == 0 < span.major and span.length > LEAST_LOH for span in regions) * (
-        len(regions) > 1
-    )
+    regions = _joined(_smoothed(spans), lambda span: span.has_loh)
+    if len(regions) < 2:
+        return 0
+    return sum(span.has_loh and span.length > LEAST_LOH for span in regions)
 
 
 def _telomeric_imbalance(spans: Sequence[_Span], centromere: tuple[int, int]) -> int:
@@ -90,7 +98,9 @@ def _telomeric_imbalance(spans: Sequence[_Span], centromere: tuple[int, int]) ->
     if len(regions) < 2:
         return 0
     first, last = regions[0], regions[-1]
-    ends = [first] * (first.end <= centromere[1]) + [last] * (last.start >= centromere[0])
+    ends = [first] if first.end <= centromere[1] else []
+    if last.start >= centromere[0]:
+        ends.append(last)
     return sum(span.major != span.minor and span.length > LEAST_TELOMERIC for span in ends)
 
 

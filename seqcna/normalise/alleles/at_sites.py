@@ -13,7 +13,7 @@ from seqcna.normalise.measurement import Measurement, by_contig
 from seqcna.stats.chain import MarkerStretch, stretches
 from seqcna.stats.emissions import Emissions, whole_states
 from seqcna.stats.germline import HOMOZYGOUS
-from seqcna.support.numeric import prefix_sums
+from seqcna.stats.spans import span_sums
 
 MOST_COPIES = 4  # markers tell no more apart
 HOMOZYGOUS_SHARE = 0.1  # of short stretches with two copies, those that have no heterozygote by descent
@@ -47,7 +47,7 @@ def _log_likelihoods(
     alleles, (normal,) = emissions.alleles, stretch.normal_copies
 
     def sums(values: np.ndarray) -> np.ndarray:
-        return np.diff(prefix_sums(values)[rows]).ravel()
+        return span_sums(values, rows)
 
     states = [HOMOZYGOUS, *(state for copies in range(MOST_COPIES + 1) for state in whole_states(copies))]
     homozygous, *whole, balanced = map(sums, np.log(emissions.likelihoods(stretch.rows, states)))

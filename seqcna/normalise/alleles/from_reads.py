@@ -156,20 +156,18 @@ def _normalise(layout: SiteLayout, sample: str, signals: ReadSignals, stated_sex
         and signals.log2 is None
         and karyotype.sex == layout.markers.genome.ploidy.heterogametic
     ):
-        log2 -= 1
+        log2 -= 1  # the level was taken from a single X
     usual_depth = float(np.median(depth[called]))
     log2_sd = _log2_sd(log2, signals.log2_sd, normal, usual_depth)
     sd = overall_sd(log2_sd)
-    waves = measure_waves(layout.markers, log2, normal, sd)
+    wave_sd, wave_length = measure_waves(layout.markers, log2, normal, sd)
+    callable_sites = np.count_nonzero(seen & normal & layout.markers.polymorphic)
     quality = ReadQuality(
-        call_rate=float(
-            np.count_nonzero(called & normal)
-            / (np.count_nonzero(seen & normal & layout.markers.polymorphic) or 1)
-        ),
+        call_rate=float(np.count_nonzero(called & normal) / (callable_sites or 1)),
         lrr_sd=sd,
         baf_sd=float(np.median(mixed_sd[called])),
         dye_bias=bias,
-        waviness=waviness(*waves),
+        waviness=waviness(wave_sd, wave_length),
         contamination=errors.contamination,
         karyotype=karyotype,
         whole_genome=state,
@@ -190,8 +188,8 @@ def _normalise(layout: SiteLayout, sample: str, signals: ReadSignals, stated_sex
         log2=log2,
         log2_sd=log2_sd,
         b_frequency=layout.b_frequency,
-        wave_sd=waves[0],
-        wave_length=waves[1],
+        wave_sd=wave_sd,
+        wave_length=wave_length,
         sex=karyotype.sex,
         flaw=quality.flaw,
         phase=phase,

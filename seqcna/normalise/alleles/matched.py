@@ -9,7 +9,7 @@ from seqcna.model import NO_CALL, Alleles, InputError, Karyotype
 from seqcna.normalise.alleles import read_shares
 from seqcna.normalise.alleles.noise import LEAST_SD, clipped_sd, measure_waves, overall_sd
 from seqcna.normalise.alleles.quality import Quality, waviness
-from seqcna.support.numeric import quotient, robust_sd, running_mean, thinned
+from seqcna.support.numeric import robust_sd, running_mean, thinned
 from seqcna.support.store import Store
 from seqcna.support.threads import ordered_map
 
@@ -155,5 +155,6 @@ def _slope(own: np.ndarray, usual: np.ndarray) -> float:
     for _ in range(3):
         misses = own - slope * usual
         used = kept & (np.abs(misses) <= 4 * robust_sd(misses))
-        slope = float(quotient(np.array(own[used] @ usual[used]), np.array(usual[used] @ usual[used])))
+        squares = usual[used] @ usual[used]
+        slope = float(own[used] @ usual[used] / squares) if squares > 0 else 0.0
     return slope

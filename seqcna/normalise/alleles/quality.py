@@ -96,14 +96,14 @@ class Quality:
     @property
     def flags(self) -> list[str]:
         checks = (
-            (self.flaw, self.flaw),
-            (self.call_rate < LOW_CALL_RATE, "low call rate"),
-            (self.is_noisy, "noisy LRR"),
-            (self.whole_genome.flag, self.whole_genome.flag),
-            (self.karyotype.doubt, self.karyotype.doubt),
-            (self.karyotype.x_doubt, self.karyotype.x_doubt),
+            self.flaw,
+            "low call rate" if self.call_rate < LOW_CALL_RATE else "",
+            "noisy LRR" if self.is_noisy else "",
+            self.whole_genome.flag,
+            self.karyotype.doubt,
+            self.karyotype.x_doubt,
         )
-        return [text for failed, text in checks if failed]
+        return [text for text in checks if text]
 
     def row(self) -> dict[str, str | int | float | None]:
         figures: dict[str, str | int | float | None] = {}

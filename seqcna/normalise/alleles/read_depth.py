@@ -5,6 +5,7 @@ import numpy as np
 from seqcna.model import NO_CALL, Karyotype, Markers, StatedSex
 from seqcna.normalise.alleles.noise import block_starts, kept, neighbour_sd
 from seqcna.stats import two_copy_level
+from seqcna.stats.allele_levels import stated_frequencies
 from seqcna.support.numeric import quotient, robust_sd
 
 BLOCK, SMALLEST_BLOCK, LEAST_BLOCKS = 400, 100, 40  # sites; among few blocks, none may be wholly normal
@@ -14,9 +15,8 @@ WAVE_REACH = 4  # SDs of the blocks' levels
 LEAST_SEX_SITES = 20
 EMPTY_SHARE, EMPTY_LOG2 = 0.85, -2  # of sites; and half a copy
 LEAST_HETEROZYGOTES, HETEROZYGOUS_SHARE = 3, 0.1  # more than errors give on a single X
-LACKING_SHARE = (
-    0.25  # of the autosomes' heterozygosity; a woman's X has over half, and mismapping gives a tenth
-)
+# Of the autosomes' heterozygosity. A woman's X has over half, and mismapping gives a tenth.
+LACKING_SHARE = 0.25
 Y_WINDOW, STRAY_SHARE = 100_000, 0.25  # bases, and the heterozygous share of their genotypes
 LEAST_FIT = 200
 FEW_SITES = 0.02  # share; each kind of homozygote makes up a fifth or more of common SNPs
@@ -33,8 +33,7 @@ class SiteLayout:
             markers, int(np.clip(len(markers) // LEAST_BLOCKS, SMALLEST_BLOCK, BLOCK))
         )
         self.x, self.y = markers.only_on("X"), markers.only_on("Y")
-        known = np.full(len(markers), np.nan) if markers.b_frequency is None else markers.b_frequency
-        self.b_frequency = np.nan_to_num(known, nan=0.5).astype(np.float32)
+        self.b_frequency = stated_frequencies(markers)
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self._starts, dtype=np.float64)

@@ -108,7 +108,7 @@ def fit_split(alt: np.ndarray, depth: np.ndarray, correlation: float) -> tuple[f
 
     # A heterozygote is called from two reads of each allele on.
     depths, which = np.unique(reads, return_inverse=True)
-    called = 1 - chance(0 * depths, depths) - chance(0 * depths + 1, depths)
+    called = 1 - chance(np.zeros_like(depths), depths) - chance(np.ones_like(depths), depths)
     fits = np.log(chance(minor, reads) + 1e-6) @ counts - np.log(called) @ np.bincount(which, counts)
     best = np.unravel_index(fits.argmax(), fits.shape)
     if fits[best] - fits[0].max() < SPLIT_LOG_ODDS or splits[best] ** 2 < correlations[best]:

@@ -11,9 +11,9 @@ from seqcna.normalise.alleles import read_shares
 from seqcna.normalise.alleles.from_reads import thinned_sites
 from seqcna.normalise.alleles.variant_sites import within
 from seqcna.normalise.depth.territory import Territory
+from seqcna.stats.spans import end_to_end
 
 _LETTERS = np.array(list("ACGT"), "S1")
-BASE_ERROR = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,6 @@ def _unmasked(sites: Sites, territory: Territory, kept: Mask) -> Iterator[tuple[
 
 
 def _markers(genome: Genome, sites: Mapping[str, np.ndarray]) -> Markers:
-    edges = np.cumsum([0, *map(len, sites.values())]).tolist()
     rows = np.concatenate(list(sites.values()))
     frequency = np.where(rows[:, FREQUENCY] == UNKNOWN, np.nan, rows[:, FREQUENCY] / 1000)
     names = [
@@ -93,7 +92,7 @@ def _markers(genome: Genome, sites: Mapping[str, np.ndarray]) -> Markers:
     ]
     return Markers(
         genome,
-        {chrom: slice(*edges[index : index + 2]) for index, chrom in enumerate(sites)},
+        end_to_end(sites),
         np.ascontiguousarray(rows[:, POSITION]),
         np.concatenate(names),
         np.ones(len(rows), bool),
@@ -107,14 +106,14 @@ def _plain_alleles(markers: Markers, counts: np.ndarray) -> Alleles:
     """Uncorrected shares and genotypes, which are enough where every cell has the event."""
     reference, alt = counts.clip(0).T.astype(np.float32)
     depth, unknown = reference + alt, np.full(len(markers), np.nan, np.float32)
-    genotype = read_shares.call_genotypes(alt, depth, BASE_ERROR)
+    genotype = read_shares.call_genotypes(alt, depth, read_shares.USUAL_ERROR)
     return Alleles(
         sample="",
         markers=markers,
         genotype=genotype,
         baf=np.where(genotype == NO_CALL, np.nan, alt / np.maximum(depth, 1)),
         heterozygous_sd=read_shares.heterozygous_sd(depth, read_shares.USUAL_CORRELATION),
-        homozygous_sd=read_shares.homozygous_sd(depth, BASE_ERROR),
+        homozygous_sd=read_shares.homozygous_sd(depth, read_shares.USUAL_ERROR),
         log2=unknown,
         log2_sd=unknown,
         b_frequency=unknown if markers.b_frequency is None else markers.b_frequency,

@@ -11,6 +11,7 @@ from seqcna.model.builds import Build
 from seqcna.normalise.alleles.from_reads import thinned_sites
 from seqcna.normalise.alleles.read_shares import USUAL_ERROR, call_genotypes
 from seqcna.reads.allele_depths import AlleleDepths
+from seqcna.stats.spans import end_to_end, in_spans
 
 
 def join_sites(
@@ -27,7 +28,8 @@ def join_sites(
         union = union[np.diff(union, prepend=-1) > 0]
     bases = np.zeros((union.size, 2), "S1")
     names = np.zeros(union.size, np.result_type(*(file.names for file in files)))
-    preference, (covered, doubtful) = np.zeros(union.size, np.int64), np.zeros((2, union.size), bool)
+    preference = np.zeros(union.size, np.int64)
+    covered, doubtful = np.zeros((2, union.size), bool)
     polymorphic = np.ones(union.size, bool)
     for file, own in zip(files, keys, strict=True):
         rows, sites = np.searchsorted(union, own), file.sites
@@ -43,11 +45,10 @@ def join_sites(
     dropped["no reads"] = int(np.count_nonzero(~covered & ~doubtful))
     chosen = _chosen(genome, union, covered & ~doubtful, preference, mask, dropped)
     rows = np.concatenate(list(chosen.values()))
-    ends = np.cumsum([own.size for own in chosen.values()]).tolist()
-    slices = {name: slice(end - own.size, end) for (name, own), end in zip(chosen.items(), ends, strict=True)}
-    positions = union[rows] & 0xFFFFFFFF
+    slices, positions = end_to_end(chosen), union[rows] & 0xFFFFFFFF
     markers = Markers(genome, slices, positions, names[rows], polymorphic[rows], "REF/ALT", bases=bases[rows])
-    return markers, [_sources(union, own)[rows] for own in keys], +dropped
+    reasons = Counter({reason: count for reason, count in dropped.items() if count})
+    return markers, [_sources(union, own)[rows] for own in keys], reasons
 
 
 def _keys(file: AlleleDepths, genome: Genome) -> np.ndarray:
@@ -101,7 +102,7 @@ def _chosen(
 
 
 def within(mask: Mask, chrom: str, positions: np.ndarray) -> np.ndarray:
-    return np.searchsorted(mask.intervals(chrom).ravel(), positions, "right") % 2 == 1
+    return in_spans(positions, mask.intervals(chrom))
 
 
 def joined_genome(files: Sequence[AlleleDepths], stated: Build | None = None) -> Genome:

@@ -23,6 +23,7 @@ from seqcna.normalise.arrays import sex_chromosomes as sex
 from seqcna.normalise.arrays.bands import homozygous_sd, intermediate
 from seqcna.normalise.arrays.clusters import column_medians
 from seqcna.normalise.arrays.single import Design
+from seqcna.stats.missing import finite_median
 from seqcna.stats.mosaic.y_copies import fit_y
 from seqcna.support.numeric import quotient, robust_sd, running_mean
 from seqcna.support.store import Store
@@ -61,7 +62,7 @@ class SameSex:
         """Blank in place what must not correct the other sex: Y, and a man's X-transposed region."""
         rows = self._design.sexual
         self._levels[alleles.sample] = levels
-        on_x, on_y = (_median(alleles.log2[own]) for own in (self._design.x, self._design.y))
+        on_x, on_y = (finite_median(alleles.log2[own]) for own in (self._design.x, self._design.y))
         self._reported[alleles.sample] = on_x - levels.x.shift, on_y
         self._store.put(alleles.sample, "sexual", np.array([alleles.log2[rows], alleles.baf[rows]]))
         alleles.log2[rows[self._on_y | (self._design.transposed[rows] & _has_y(alleles))]] = np.nan
@@ -120,7 +121,9 @@ class SameSex:
         for rows, own, usual in zip(
             (design.x, design.y), self._reported[tumour.sample], self._reported[normal.sample], strict=True
         ):
-            log2[rows] += _median(normal.log2[rows]) + (own - usual) * stretch - _median(log2[rows])
+            log2[rows] += (
+                finite_median(normal.log2[rows]) + (own - usual) * stretch - finite_median(log2[rows])
+            )
         return replace(tumour, log2=log2)
 
     def _recounted(self, man: Alleles, quality: Quality, alone: np.ndarray, men: Donors) -> Alleles:
@@ -140,11 +143,11 @@ class SameSex:
         if not shared.any():
             shared = _seems_transposed(man.markers.positions[rows], man.baf[rows], ~on_y)
         if men and not on_y.all():
-            high = men.log2 - _median(men.log2[~on_y]) > LEAST_RESPONSE * sex.LOG2_SCALE
+            high = men.log2 - finite_median(men.log2[~on_y]) > LEAST_RESPONSE * sex.LOG2_SCALE
             shared &= on_y | high | (men.heterozygosity > 0)
         if men and women and on_y.any():
             difference = (men.log2 - women.log2)[on_y]
-            shared[on_y] = difference < LEAST_RESPONSE * _median(difference)
+            shared[on_y] = difference < LEAST_RESPONSE * finite_median(difference)
         if men:
             shared |= men.heterozygosity * men.people > max(SHARED_HETEROZYGOSITY * men.people, 1)
         if self._levels[man.sample].x.copies != 1:  # Y adds little to two X, and they have heterozygotes
@@ -213,13 +216,9 @@ def _has_y(alleles: Alleles) -> bool:
     return alleles.sex == alleles.markers.genome.ploidy.heterogametic
 
 
-def _median(values: np.ndarray) -> float:
-    return float(np.median(values[np.isfinite(values)])) if np.isfinite(values).any() else 0.0
-
-
 def _residuals(log2: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """Less the share of each term that the sample has. The fit is within blocks of like copies."""
-    terms = np.nan_to_num(terms - np.array([_median(term) for term in terms])[:, None])
+    terms = np.nan_to_num(terms - np.array([finite_median(term) for term in terms])[:, None])
     rows = np.flatnonzero(np.isfinite(log2))
     if rows.size < LEAST_FIT:
         return log2 - terms[-1]
@@ -237,7 +236,7 @@ def _residuals(log2: np.ndarray, terms: np.ndarray) -> np.ndarray:
         weights = 1 / (1 + (misfit / (3 * robust_sd(misfit) + 1e-6)) ** 4)
     residuals = log2 - slopes @ terms
     # Offsets are skewed, so their removal moves the median, by which the chromosome was placed.
-    return residuals + _median(log2) - _median(residuals)
+    return residuals + finite_median(log2) - finite_median(residuals)
 
 
 def _without(alleles: Alleles, rows: np.ndarray) -> Alleles:

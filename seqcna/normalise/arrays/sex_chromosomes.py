@@ -12,6 +12,7 @@ from seqcna.model import Alleles, Genome, Karyotype, Sex, StatedSex
 from seqcna.model.alleles import YLevel
 from seqcna.normalise.arrays.bands import HOMOZYGOUS_REACH, intermediate
 from seqcna.stats.allele_levels import LEAST_HETEROZYGOSITY
+from seqcna.stats.missing import finite_median
 from seqcna.stats.mosaic.y_copies import fit_y, shared_copies, shows_y_haplotype
 from seqcna.support.numeric import robust_sd
 
@@ -58,10 +59,6 @@ class SexChromosome(NamedTuple):
         return LOG2_SCALE * float(np.log2(self.copies / 2)) - self.level if self.copies else 0.0
 
 
-def _level(lrr: np.ndarray) -> float:
-    return float(np.median(lrr[np.isfinite(lrr)])) if np.isfinite(lrr).any() else 0.0
-
-
 class Levels(NamedTuple):
     """X, and the report's LRR on Y if enough markers lie there."""
 
@@ -89,7 +86,7 @@ def present_level(lrr: np.ndarray, genome: Genome) -> float:
     """The median along Y, without long events."""
     lrr = lrr[np.isfinite(lrr)]
     if lrr.size < 2 * LEAST_Y_MARKERS:
-        return _level(lrr)
+        return finite_median(lrr)
     blocks = np.array_split(lrr, min(lrr.size // LEAST_Y_MARKERS, Y_BLOCKS))
     levels = np.array([np.median(block) for block in blocks])
     # An X-transposed region that could not be left out is bright without any Y.
@@ -97,14 +94,14 @@ def present_level(lrr: np.ndarray, genome: Genome) -> float:
     present = levels > np.quantile(levels, 0.8 if few_suffice else 0.5) - ABSENT_BLOCK
     distances = np.abs(levels - np.median(levels[present]))
     usual = present & (distances <= OUTLYING_BLOCK * robust_sd(distances[present]))
-    return _level(np.concatenate([blocks[at] for at in np.flatnonzero(usual)]))
+    return finite_median(np.concatenate([blocks[at] for at in np.flatnonzero(usual)]))
 
 
 def measure_y(alleles: Alleles, rows: np.ndarray, levels: Levels, autosomes: Autosomes) -> float | None:
     """The copies of Y, whose own markers are `rows`."""
     if levels.y is None:
         return None
-    median, baf = _level(alleles.log2[rows]), alleles.baf[rows][np.isfinite(alleles.baf[rows])]
+    median, baf = finite_median(alleles.log2[rows]), alleles.baf[rows][np.isfinite(alleles.baf[rows])]
     if (levels.x.copies or 0) > 1:
         present = median >= ABSENT_Y_LEVEL_WITH_TWO_X
     else:
@@ -122,8 +119,8 @@ def copies_of_y(alleles: Alleles, levels: Levels, autosomes: Autosomes) -> float
 def measure_x(baf: np.ndarray, lrr: np.ndarray, balanced: np.ndarray, autosomes: Autosomes) -> SexChromosome:
     measured = np.count_nonzero(np.isfinite(baf))
     if measured < LEAST_X_MARKERS:
-        return SexChromosome(None, _level(lrr))
-    level, middle, sd = _level(lrr), intermediate(baf), autosomes.baf_sd
+        return SexChromosome(None, finite_median(lrr))
+    level, middle, sd = finite_median(lrr), intermediate(baf), autosomes.baf_sd
     # Noise and foreign DNA move the homozygotes of a single X twice as far as those of the autosomes.
     reach = np.clip(2 * HOMOZYGOUS_TAIL * autosomes.homozygous_sd, HOMOZYGOUS_REACH, 2 * HOMOZYGOUS_REACH)
     least = max(0.3 * autosomes.heterozygosity, LEAST_HETEROZYGOSITY)
@@ -135,7 +132,7 @@ def measure_x(baf: np.ndarray, lrr: np.ndarray, balanced: np.ndarray, autosomes:
     if level < LEAST_TWO_X_LEVEL and 0.5 - distance < 2 * autosomes.contamination:
         return SexChromosome(1, level, is_foreign=True)
     if balanced.mean() > 0.2:
-        return SexChromosome(2, _level(lrr[balanced]))
+        return SexChromosome(2, finite_median(lrr[balanced]))
     if distance < sd:  # X is a little noisier than the autosomes
         return SexChromosome(2, level)
     split = (distance**2 - (0.6745 * sd) ** 2) ** 0.5

@@ -14,6 +14,7 @@ from seqcna.normalise.arrays import bands
 from seqcna.normalise.arrays import sex_chromosomes as sex
 from seqcna.normalise.arrays.bands import BandWidths, Blocks
 from seqcna.stats import two_copy_level
+from seqcna.stats.allele_levels import stated_frequencies
 from seqcna.stats.mosaic.y_copies import shared_rows
 from seqcna.support.numeric import quotient, thinned
 
@@ -33,8 +34,7 @@ class Design:
         self.x, self.y = np.flatnonzero(markers.only_on("X")), np.flatnonzero(markers.only_on("Y"))
         self.sexual, self.transposed = np.union1d(self.x, self.y), markers.transposed
         self.intensity_only = np.flatnonzero(~markers.polymorphic)
-        known = np.full(len(markers), np.nan) if markers.b_frequency is None else markers.b_frequency
-        self.b_frequency = np.nan_to_num(known, nan=0.5).astype(np.float32)
+        self.b_frequency = stated_frequencies(markers)
         self.gc = None
         if markers.gc is not None and np.isfinite(markers.gc).any():
             self.gc = np.nan_to_num(markers.gc - np.nanmean(markers.gc)).astype(np.float32)

@@ -10,7 +10,6 @@ from seqcna.model import Counts, Depth, Region, StatedSex
 from seqcna.model.depth import block_sums
 from seqcna.model.genotypes import CnvSite
 from seqcna.model.junctions import END, GAIN, KIND, START
-from seqcna.model.karyotype import normal_copies
 from seqcna.normalise import measurement as rows
 from seqcna.normalise.depth import verdict
 from seqcna.normalise.depth.baseline import Baseline, Expectation, fit_baseline
@@ -19,12 +18,12 @@ from seqcna.normalise.depth.patterns import BLOCK_BASES
 from seqcna.normalise.depth.polymorphisms import density
 from seqcna.normalise.depth.pool import GridPool
 from seqcna.normalise.depth.territory import Territory
-from seqcna.normalise.measurement import Measurement, by_contig
+from seqcna.normalise.measurement import Measurement, by_contig, depth_sums
 from seqcna.stats.depth import repeats
 from seqcna.stats.depth.confirm import MIN_SEEN
 from seqcna.stats.depth.events import EMPTY
 from seqcna.stats.depth.noise import Noise, fit_noise
-from seqcna.support.numeric import coverage, prefix_sums, quotient, robust_sd
+from seqcna.support.numeric import coverage, quotient, robust_sd
 
 LONGEST_FLANKED = 200_000  # bases; the flanks of a longer site have other waves than it has
 LEAST_INSIDE = 0.75  # of a bin that counts for a site
@@ -54,27 +53,20 @@ class SiteReader:
         flags += verdict.of_missing(
             counts, self._territory, self._pool, [part.stretch for part in baseline.parts], []
         )
-        none = np.zeros(0, np.intp), np.zeros((0, 2), np.int64)
+        no_sites = np.zeros(0, np.intp), np.zeros((0, 2), np.int64)
         contigs = [
-            _Contig(part, *self._sites.get(part.stretch.region.chrom, none)) for part in baseline.parts
+            _Contig(part, *self._sites.get(part.stretch.region.chrom, no_sites)) for part in baseline.parts
         ]
         noise, wave_variance = _noise(contigs, self._block)
         depth, normal = np.zeros((rows.DEPTH_ROWS, self._count), np.float32), np.zeros(self._count, np.uint8)
         for chrom, (indices, spans) in self._sites.items():
-            normal[indices] = normal_copies(
-                copies.genome, copies.sex_on(chrom), chrom, spans.sum(axis=1) // 2
-            )
+            normal[indices] = copies.normal_at_middles(chrom, spans)
         for contig in contigs:
             if contig.indices.size:
                 depth[:, contig.indices] = contig.read(
                     counts, baseline, noise, wave_variance, normal[contig.indices]
                 )
-        qc = {
-            **copies.karyotype.qc,
-            "depth": library.depth,
-            "noise_ratio": library.noise_ratio,
-            "flags": "; ".join(flags),
-        }
+        qc = {**copies.karyotype.qc, **library.qc(flags)}
         return Measurement(counts.sample, normal, depth, shows_repeats=bool(counts.ambiguous), qc=qc)
 
 
@@ -98,7 +90,7 @@ class _Contig:
         # Pairs across a duplication's junction are not counted, so the extra copy lacks its ends.
         trim = np.minimum(np.diff(self._spans) // 6, length // 2 if counts.junctions else 0)
         inner = self._bins(self._spans + trim * np.array([1, -1]))
-        observed, expected, width = _sums(self._depth, inner)
+        observed, expected, width = depth_sums(self._depth, inner)
         wave, doubt, flank = self._wave(noise, wave_variance)
         values[rows.OBSERVED], values[rows.EXPECTED] = observed, expected * wave
         values[rows.NOISE] = noise.at(np.maximum(width, 1)) + doubt
@@ -106,9 +98,8 @@ class _Contig:
             per_base = baseline.copies.level / 2 / self._size
             values[rows.PER_COPY] = repeats.spanning(per_base, length) * wave
             values[[rows.LOSS_READS, rows.GAIN_READS]] = self._junction_reads(counts, length)
-            barred = np.diff(
-                np.searchsorted(np.flatnonzero(coverage(self._barred, self._starts.size)), inner)
-            ).ravel()
+            barred_bins = np.flatnonzero(coverage(self._barred, self._starts.size))
+            barred = np.diff(np.searchsorted(barred_bins, inner)).ravel()
             is_free = 2 * barred < np.diff(inner).ravel()
             values[rows.PER_COPY] *= is_free
             is_masked = expected < MIN_SEEN * noise.depth * normal / 2 * np.diff(inner).ravel()
@@ -133,7 +124,7 @@ class _Contig:
         precision, weighted = np.full(self.indices.size, 1 / variance), np.zeros(self.indices.size)
         lowest = np.ones(self.indices.size)
         for edge, steps in ((self._spans[:, :1], (-reach, 0)), (self._spans[:, 1:], (0, reach))):
-            observed, expected, width = _sums(self.quiet, self._bins(edge + np.array(steps)))
+            observed, expected, width = depth_sums(self.quiet, self._bins(edge + np.array(steps)))
             lowest = np.minimum(lowest, quotient(observed, expected, 1))
             logs = np.log((observed + 0.5) / (expected + 0.5))
             own = 1 / (expected + 0.5) + noise.at(np.maximum(width, 1))
@@ -173,13 +164,10 @@ class _Contig:
             seen = raw.reading(*self._spans[index].tolist())
             own = 1 / max(values[rows.EXPECTED, index], 1e-9) + values[rows.NOISE, index]
             if seen and seen.within and 1 / seen.within + 1 / repeats.SHAPE < own:
-                columns = [rows.OBSERVED, rows.EXPECTED, rows.NOISE, rows.PER_COPY]
-                values[columns, index] = (
-                    seen.observed,
-                    seen.within,
-                    1 / repeats.SHAPE,
-                    seen.across / max(normal[index], 1),
-                )
+                values[rows.OBSERVED, index] = seen.observed
+                values[rows.EXPECTED, index] = seen.within
+                values[rows.NOISE, index] = 1 / repeats.SHAPE
+                values[rows.PER_COPY, index] = seen.across / max(normal[index], 1)
                 values[rows.ANCHORED, index] = 1
 
     def _is_lost(self, counts: Counts, index: int, fragment_length: int) -> bool:
@@ -190,14 +178,6 @@ class _Contig:
         at = int(np.searchsorted(edges, self._spans[index].mean()))
         empty = Region(chrom, int(edges[at - 1]), int(edges[min(at, edges.size - 1)]))
         return verdict.is_lost_part(counts, empty, empty.end - empty.start, 2 * fragment_length + size)
-
-
-def _sums(depth: Depth, bins: np.ndarray) -> list[np.ndarray]:
-    """Observed and expected fragments, and usable bins, in each row of (first, last)."""
-    return [
-        np.diff(prefix_sums(each)[bins]).ravel()
-        for each in (depth.observed, depth.expected, depth.expected > 0)
-    ]
 
 
 def _noise(contigs: Sequence[_Contig], block: int) -> tuple[Noise, float]:

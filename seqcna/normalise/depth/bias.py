@@ -133,7 +133,7 @@ def _sample(
 def _step(observed: np.ndarray, expected: np.ndarray, sigma: float) -> np.ndarray:
     """A correction by class: a parabola in logs, to carry the trend into rare classes; then local means."""
     offset = (np.arange(CLASSES) - np.average(np.arange(CLASSES), weights=expected + 1e-9)) / 20
-    terms = np.array([offset**0, offset, offset**2])
+    terms = np.array([np.ones(CLASSES), offset, offset**2])
     information = (terms * expected) @ terms.T + PRIOR_FRAGMENTS * np.eye(3)
     ratio = np.exp((np.linalg.solve(information, terms @ (observed - expected)) @ terms).clip(-1, 1))
     observed, trend, ratio = observed / ratio, ratio, np.ones(CLASSES)

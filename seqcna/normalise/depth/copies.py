@@ -51,6 +51,10 @@ class Copies:
         """The normal copies of most of a region."""
         return usual_normal_copies(self.genome, self.sex_on(region.chrom), region)
 
+    def normal_at_middles(self, chrom: str, spans: np.ndarray) -> np.ndarray:
+        """The normal copies in the middle of each row of (start, end)."""
+        return normal_copies(self.genome, self.sex_on(chrom), chrom, spans.sum(axis=1) // 2)
+
     def sex_on(self, chrom: str) -> Sex:
         """Without one, X is taken to be in two copies, and Y in one."""
         with_y = self.genome.ploidy.heterogametic
@@ -79,9 +83,8 @@ def infer_copies(
             first, last = (
                 is_pseudoautosomal(genome, bins.region.chrom, bins.starts + at) for at in (0, bins.size - 1)
             )
-            shared[part.role].append(
-                (part.observed[first & last], part.usable[first & last].astype(np.float32))
-            )
+            is_shared = first & last
+            shared[part.role].append((part.observed[is_shared], part.usable[is_shared].astype(np.float32)))
             shape = shape * ~(first | last) * _is_telling(genome, bins)
         else:
             shape = _at_normal_copies(shape, Copies(genome, 1).normal(bins))

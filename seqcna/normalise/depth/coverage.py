@@ -9,7 +9,7 @@ from seqcna.model import Counts, InputError, Region
 from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.depth import block_sums
 from seqcna.model.ploidy import Role
-from seqcna.normalise.depth.territory import Stretch, Territory, is_large, log_skipped
+from seqcna.normalise.depth.territory import Stretch, Territory, is_large, log_skipped, spelled
 from seqcna.support.numeric import coverage, robust_sd, runs
 
 MIN_FRAGMENTS = 100  # fewer do not give even the mean depth to 10%
@@ -116,11 +116,10 @@ def _require_whole_annotations(
     Counts that are not `is_unique` fill repeats too, so for them a track is judged only at the contig's end.
     """
     least = max(MOST_MASKED * values.size, LEAST_MASKED / stretch.bins.size)
-    if (
-        stretch.role == "Y"
-        or values.size <= least
-        or not (usual := float(values[stretch.mappable > 0].mean()))
-    ):
+    if stretch.role == "Y" or values.size <= least:
+        return
+    usual = float(values[stretch.mappable > 0].mean())
+    if not usual:
         return
     lacking = {}
     if stretch.gc is not None:
@@ -131,10 +130,10 @@ def _require_whole_annotations(
     for file, spans in lacking.items():
         for first, last in spans[np.diff(spans).ravel() > least].tolist():
             ordinary = np.abs(_windows(values[first:last], usual / 5) / usual - 1) < 0.3
-            chrom, start, end = region = stretch.bins.part(first, last).region
+            region = stretch.bins.part(first, last).region
             if ordinary.mean() * (last - first) > least and territory.wants(region):
                 raise InputError(
-                    f"{file} has nothing for {chrom}:{start + 1}-{end}, where reads map well; "
+                    f"{file} has nothing for {spelled(region)}, where reads map well; "
                     "copy it again, or choose the parts to call with --region"
                 )
 
@@ -150,8 +149,10 @@ def _is_uneven(values: np.ndarray) -> bool:
         return False
     windows = _windows(values, float(values.mean()))
     middle, high = np.quantile(windows, [0.5, 0.97])
-    if not middle or high < TARGETED_SPREAD * middle:
-        return not middle
+    if not middle:
+        return True
+    if high < TARGETED_SPREAD * middle:
+        return False
     # An amplification is as high as a target, but goes on for many windows.
     following = windows[1:][windows[:-1] >= high]
     return bool(np.count_nonzero(following < high / 4) > max(SCATTERED_SHARE * following.size, 2))

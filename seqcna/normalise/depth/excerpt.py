@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqcna.normalise.depth.territory import Stretch, Territory, chosen_bins
+from seqcna.stats.spans import in_spans
 from seqcna.support.numeric import coverage, runs
 
 FLANK_BASES = 15_000  # on each side; at 30x they give the local depth to 2%
@@ -40,6 +41,6 @@ def _part(stretch: Stretch, wanted: np.ndarray) -> Stretch:
         bins=chosen_bins(stretch.bins, chosen),
         mappable=stretch.mappable[chosen],
         gc=None if stretch.gc is None else stretch.gc[chosen],
-        barred=runs(np.searchsorted(stretch.barred.ravel(), chosen, "right") % 2 == 1),
+        barred=runs(in_spans(chosen, stretch.barred)),
         chosen=chosen,
     )

@@ -69,7 +69,9 @@ def _piece(part: Expectation, region: Region, first: int, last: int) -> Expectat
 
 def open_ends(findings: Sequence[Findings], territory: Territory) -> Iterator[OpenEnd]:
     """The ends that are reached from the regions by a candidate, or by a gap that may be a deletion."""
-    for found in findings if territory.excerpt else ():
+    if territory.excerpt is None:
+        return
+    for found in findings:
         bins, part = found.depth.bins, found.depth.region
         events = [each for each in found.small if each.log_odds > MASKED_LOG_ODDS]
         quiet = found.depth.without([each.span for each in events])  # a level is a mean over those too
@@ -83,9 +85,8 @@ def open_ends(findings: Sequence[Findings], territory: Territory) -> Iterator[Op
         reached = list(filter(territory.wants, reached))
         if part.start and any(each.start < part.start + EDGE for each in reached):
             yield OpenEnd(part, part.start)
-        if part.end < territory.genome.lengths[part.chrom] and any(
-            each.end > part.end - EDGE for each in reached
-        ):
+        is_cut_short = part.end < territory.genome.lengths[part.chrom]
+        if is_cut_short and any(each.end > part.end - EDGE for each in reached):
             yield OpenEnd(part, part.end)
 
 
@@ -108,7 +109,11 @@ def _is_changed(observed: float, expected: float) -> bool:
     return abs(observed - expected) > LEAST_CHANGE * expected
 
 
+def places(ends: Sequence[OpenEnd]) -> str:
+    """For a message, each once."""
+    return listed([f"{part.chrom}:{place}" for part, place in dict.fromkeys(ends)])
+
+
 def flags(ends: Sequence[OpenEnd]) -> list[str]:
     """Alignments are read further instead, so only stored counts keep this flag."""
-    places = [f"{part.chrom}:{place}" for part, place in dict.fromkeys(ends)]
-    return [f"a change may go on past {listed(places)}, where the counts end"] * bool(ends)
+    return [f"a change may go on past {places(ends)}, where the counts end"] if ends else []

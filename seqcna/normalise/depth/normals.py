@@ -17,7 +17,7 @@ from seqcna.stats.depth.levels import MIN_BLOCKS
 from seqcna.stats.depth.median_filter import running_median
 from seqcna.stats.depth.noise import Noise
 from seqcna.stats.depth.search import all_levels, first_look
-from seqcna.support.numeric import prefix_sums
+from seqcna.stats.spans import span_sums
 
 # Shorter variants are genotyped as sites, against the running median of twice this. Longer ones are rare.
 LONGEST_SITE = 500_000
@@ -92,16 +92,15 @@ class Normal:
         depths, pieces = dict(self._flattened(1)), []
         for region, spans in sites.items():
             values = np.zeros((len(Readings._fields), len(spans)))
-            values[2] = noise.at(spans[:, 1] - spans[:, 0])
+            observed, expected, variance, normal_copies, junction = values
+            variance[:] = noise.at(spans[:, 1] - spans[:, 0])
             if (depth := depths.get(region)) and spans.size:
-                values[:2] = [
-                    np.diff(prefix_sums(each)[spans]).ravel() for each in (depth.observed, depth.expected)
-                ]
-                values[3] = self.baseline.copies.normal(depth.bins)[spans.sum(axis=1) // 2]
+                observed[:], expected[:] = span_sums(depth.observed, spans), span_sums(depth.expected, spans)
+                normal_copies[:] = self.baseline.copies.normal(depth.bins)[spans.sum(axis=1) // 2]
                 middles = spans.mean(axis=1)
                 for each in sightings[region]:
                     if each.junction:
-                        values[4, slice(*np.searchsorted(middles, each[:2]))] = each.junction
+                        junction[slice(*np.searchsorted(middles, (each.first, each.last)))] = each.junction
             pieces.append(values)
         return Readings(*np.concatenate(pieces, axis=1))
 
@@ -115,11 +114,8 @@ class Normal:
         for region, (observed, expected) in self.blocks.items():
             bins = Bins(Region(region.chrom, 0, observed.size * block_bases), block_bases)
             depths[region] = Depth(bins, observed, expected * np.exp(waves[region]))
-        level = two_copy_level.from_depth_alone(
-            np.exp(
-                np.concatenate([(own[region] - waves[region])[np.isfinite(own[region])] for region in own])
-            )
-        )
+        residuals = [(logs - waves[region])[np.isfinite(logs)] for region, logs in own.items()]
+        level = two_copy_level.from_depth_alone(np.exp(np.concatenate(residuals)))
         depths = {region: depth.at_level(level) for region, depth in depths.items()}
         group = max(LONGEST_SITE // MIN_BLOCKS // block_bases, 1)
         ratios = {}

@@ -96,9 +96,8 @@ def sites_of(sightings: Sequence[Sighting]) -> np.ndarray:
             variants.append([each])
             still_open.append(variants[-1])
     best = ([each for each in members if each.junction] or members for members in variants)
-    spans = np.array([np.median([each[:2] for each in members], axis=0) for members in best], int).reshape(
-        -1, 2
-    )
+    medians = [np.median([(each.first, each.last) for each in members], axis=0) for members in best]
+    spans = np.array(medians, int).reshape(-1, 2)
     cuts = np.unique(spans)
     covered = coverage(np.searchsorted(cuts, spans), max(cuts.size - 1, 0)) > 0
     return np.column_stack([cuts[:-1], cuts[1:]])[covered]
@@ -127,7 +126,7 @@ def _rows_of_kinds() -> np.ndarray:
 
 
 def density(ratio: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Student's t with six degrees of freedom (assumed), up to a constant near 0.4."""
+    """Student's t with six degrees of freedom (assumed), whose scale is the root of `variance`."""
     distance = 1 + (ratio - mean) ** 2 / (6 * variance)
     return 0.38 / (distance**3 * np.sqrt(distance * variance))
 

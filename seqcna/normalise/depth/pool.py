@@ -69,7 +69,8 @@ class Pool(ABC):
         )
         covered = 0
         for people, bases in reversed(overlaps):
-            if 2 * (covered := covered + bases) >= region.end - region.start:
+            covered += bases
+            if 2 * covered >= region.end - region.start:
                 return people
         return 0
 
@@ -127,15 +128,18 @@ class GridPool(Pool):
         return self._indexes.get(self.genome.find(region.chrom) or "")
 
     def _along(self, column: str, stretch: Stretch, size: int) -> np.ndarray | None:
+        """A column that has a value for every `size` bins."""
         index = self._index(stretch.region)
         if index is None or f"{index}/{column}" not in self.arrays:
             return None
-        if stretch.chosen is not None and (own := self.arrays.get(f"{index}/chosen")) is not None:
-            return self.arrays[f"{index}/{column}"][..., own.searchsorted(stretch.chosen[::size]) // size]
+        values = self.arrays[f"{index}/{column}"]
         count = -(-stretch.region.end // (size * self.bin_size))
-        values = self.arrays[f"{index}/{column}"][..., :count]
-        values = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, count - values.shape[-1])])
-        return values if stretch.chosen is None else values[..., stretch.chosen[::size] // size]
+        if stretch.chosen is None:
+            return _resized(values, count)
+        bins = stretch.chosen[::size]
+        if self.is_excerpt:
+            return values[..., self.arrays[f"{index}/chosen"].searchsorted(bins) // size]
+        return _resized(values, count)[..., bins // size]
 
     def read(self, column: Column, stretch: Stretch) -> np.ndarray | None:
         """A column along a stretch, or None if the pool lacks it there."""
@@ -153,9 +157,7 @@ class GridPool(Pool):
         rows, (_, start, end) = self._sites[index], region
         return [Site(*row) for row in rows[(rows[:, 0] < end) & (rows[:, 1] > start)].tolist()]
 
-    def by_contig(
-        self, column: Column, is_wanted: Callable[[str], bool] = bool
-    ) -> dict[str, np.ndarray] | None:
+    def by_contig(self, column: Column, is_wanted: Callable[[str], bool]) -> dict[str, np.ndarray] | None:
         """An annotation, if the pool has it."""
         names = {name: f"{index}/{column}" for name, index in self._indexes.items() if is_wanted(name)}
         if not all(key in self.arrays for key in names.values()):
@@ -173,6 +175,12 @@ class GridPool(Pool):
             "block": self.block,
         }
         write_archive(path, "pool", FORMAT_VERSION, metadata, self.arrays.items())
+
+
+def _resized(values: np.ndarray, count: int) -> np.ndarray:
+    """With `count` values along the last axis: cut short, or filled up with zeros."""
+    values = values[..., :count]
+    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, count - values.shape[-1])])
 
 
 def stored_pool(archive: Archive) -> GridPool:

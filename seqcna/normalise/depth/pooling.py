@@ -81,12 +81,10 @@ class PoolBuilder:
             [each.region.chrom for each in absent if verdict.everyone_has(self._territory, each)],
         )
         for region, part in normal.parts.items():
-            if (
-                part.stretch.gc is not self._stretches[region].gc
-                and part.stretch.gc is not None
-                and np.ptp(part.stretch.gc)
-            ):
-                self._read_gc.setdefault(region, part.stretch.gc)
+            gc = part.stretch.gc
+            # Only what the reads gave: neither the territory's own, nor a flat stand-in.
+            if gc is not None and gc is not self._stretches[region].gc and np.ptp(gc):
+                self._read_gc.setdefault(region, gc)
 
     def _leave_out_flawed(self) -> None:
         members = self._members
@@ -188,7 +186,10 @@ class PoolBuilder:
         self._spread.count_wild(sums, sign)
         if member.raw_logs is not None:
             self._spread.add_donor(sample, logs, sums)
-        (self._summed.add if sign > 0 else self._summed.remove)(sample)
+        if sign > 0:
+            self._summed.add(sample)
+        else:
+            self._summed.remove(sample)
 
     def pool(self, without: Collection[str] = (), annotated: bool = False) -> GridPool | None:
         """An `annotated` pool carries the GC content and the mask. A pool of everyone uses the builder up.

@@ -33,7 +33,7 @@ def _noise_gains() -> np.ndarray:
     response[response.size // 2] = 1
     gains = []
     for band in range(BANDS):
-        smoother = _blurred(response, band) if band < BANDS - 1 else 0 * response
+        smoother = _blurred(response, band) if band < BANDS - 1 else np.zeros_like(response)
         gains.append(np.square(response - smoother).sum())
         response = smoother
     return np.array(gains)

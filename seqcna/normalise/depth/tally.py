@@ -103,9 +103,8 @@ def _excess_variance(ledger: _Ledger) -> np.ndarray:
     freedom = np.maximum(members - 1, 1)
     spread = (quotient(ledger.squares * ledger.wanted, found) - found) / freedom
     excess = excess_spread(spread, freedom, judged)
-    return np.repeat(ledger.window * quotient(excess * members, found), ledger.window)[:bins].astype(
-        np.float32
-    )
+    by_window = ledger.window * quotient(excess * members, found)
+    return np.repeat(by_window, ledger.window)[:bins].astype(np.float32)
 
 
 def excess_spread(spread: np.ndarray, freedom: np.ndarray, judged: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from seqcna.model.counts import UNKNOWN_GC
 from seqcna.model.excerpt import Excerpt, bases_in, regions_of
 from seqcna.model.ploidy import Role
 from seqcna.model.targets import Targets
+from seqcna.stats.spans import in_spans
 from seqcna.support.numeric import coverage, runs
 
 logger = logging.getLogger(__name__)
@@ -179,9 +180,8 @@ def build_territory(
             f"{known.track_file or 'the mask'} has only short, scattered places, as a list of targets does; "
             "give it with --targets, and not as --mappability"
         )
-    territory = Territory(
-        genome, bin_size, stretches, has_track, asked, known.track_file * is_dense, excerpt=excerpt
-    )
+    whole_track = known.track_file if is_dense else ""
+    territory = Territory(genome, bin_size, stretches, has_track, asked, whole_track, excerpt=excerpt)
     if not any(stretch.mappable[territory.wanted_bins(stretch)].any() for stretch in stretches):
         raise InputError(
             f"no whole bin of {bin_size} bp is left to call; check the regions, the mappability track "
@@ -207,13 +207,17 @@ def is_large(genome: Genome, chrom: str) -> bool:
 
 def log_skipped(contigs: Iterable[str], reason: str) -> None:
     if names := list(dict.fromkeys(contigs)):
-        logger.info(
-            "skipping %d contig%s (%s): %s", len(names), "s" * (len(names) > 1), reason, listed(names)
-        )
+        noun = "contig" if len(names) == 1 else "contigs"
+        logger.info("skipping %d %s (%s): %s", len(names), noun, reason, listed(names))
 
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+
+
+def spelled(region: Region) -> str:
+    """For a message. Like `--region`, it counts from 1."""
+    return f"{region.chrom}:{region.start + 1}-{region.end}"
 
 
 def _stretch(
@@ -230,7 +234,7 @@ def _stretch(
     if excerpt is None:
         return stretch
     chosen = excerpt.chosen(chrom, bin_size)
-    sampled = np.searchsorted(excerpt.sampled.intervals(chrom).ravel(), chosen * bin_size, "right") % 2 == 1
+    sampled = in_spans(chosen * bin_size, excerpt.sampled.intervals(chrom))
     return replace(stretch, bins=chosen_bins(bins, chosen), chosen=chosen, sampled=sampled)
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from seqcna.model import Counts, InputError, Region
 from seqcna.model.contigs import is_chromosome
+from seqcna.model.results import Qc
 from seqcna.normalise.depth.baseline import Baseline
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.pool import GridPool
-from seqcna.normalise.depth.territory import Stretch, Territory, is_large, listed
+from seqcna.normalise.depth.territory import Stretch, Territory, is_large, listed, spelled
 from seqcna.stats.depth.events import EMPTY, MAX_EMPTY_LENGTH
 from seqcna.stats.depth.noise import fit_noise
 from seqcna.stats.depth.search import Findings
@@ -56,6 +57,9 @@ class LibraryQuality(NamedTuple):
     @property
     def noisiness(self) -> str:
         return f"{self.noise_ratio:.1f} times the usual noise" if self.noise_ratio >= NOISY else ""
+
+    def qc(self, flags: Sequence[str]) -> Qc:
+        return {"depth": self.depth, "noise_ratio": self.noise_ratio, "flags": "; ".join(flags)}
 
 
 def measure(counts: Counts, baseline: Baseline) -> LibraryQuality:
@@ -104,13 +108,11 @@ def of_library(sample: str, library: LibraryQuality, copies: Copies, territory: 
             f"{sample} is too poor to call: {' and '.join(flaws)}, so that even a lost chromosome would not "
             "show; sequence it again"
         )
-    unmasked = "no calls in the pseudoautosomal regions, which the reference does not mask on Y"
+    flags = [*flaws, copies.karyotype.doubt] if copies.karyotype.doubt else flaws
     wants_x = any(each.role == "X" and territory.wants(each.region) for each in territory.stretches)
-    return [
-        text
-        for text in (*flaws, copies.karyotype.doubt, unmasked * (copies.splits_shared and wants_x))
-        if text
-    ]
+    if copies.splits_shared and wants_x:
+        flags.append("no calls in the pseudoautosomal regions, which the reference does not mask on Y")
+    return flags
 
 
 def absent_contigs(territory: Territory, present: Iterable[Stretch]) -> Iterator[Stretch]:
@@ -129,7 +131,9 @@ def unread(
 ) -> Iterator[Region]:
     """The empty stretches among the candidates that are no deletion."""
     for stretch, found in zip(stretches, findings, strict=True):
-        for event in (*found.levels, *found.small) if stretch.role != "Y" else ():
+        if stretch.role == "Y":
+            continue
+        for event in (*found.levels, *found.small):
             region = found.depth.bins.part(*event.span).region
             callable_bases = event.width * found.depth.bins.size  # a few bins may frame an assembly gap
             reach = 2 * fragment_length + found.depth.bins.size
@@ -157,9 +161,9 @@ def unseen(
     counts: Counts, baseline: Baseline, territory: Territory, pool: GridPool | None
 ) -> Iterator[Region]:
     """Missing stretches that make no candidate: rows that a table lacks, and holes that pass for gaps."""
-    parts = [part for part in baseline.parts if part.stretch.role != "Y"]
     if counts.unit == "fragments" and (pool or territory.shows_gaps):
         return
+    parts = [part for part in baseline.parts if part.stretch.role != "Y"]
     for part, (bins, values) in zip(parts, counts.along(part.stretch.bins for part in parts), strict=True):
         chrom, effect = bins.region.chrom, pool.read("effect", part.stretch) if pool else None
         is_vouched = pool is not None or territory.has_track
@@ -194,9 +198,7 @@ def of_missing(
     """The flags for what a sample lacks. Raises InputError if the other inputs have it."""
     absent = list(absent_contigs(territory, present))
     empty = [region for region in lost if territory.wants(region, END_DOUBT + 2 * territory.bin_size)]
-    places = [each.region.chrom for each in absent] + [
-        f"{chrom}:{start + 1}-{end}" for chrom, start, end in empty
-    ]
+    places = [each.region.chrom for each in absent] + [spelled(region) for region in empty]
     # Other tools are often told to count the autosomes alone.
     needed = [
         each
@@ -210,8 +212,10 @@ def of_missing(
             f"{counts.sample} has no reads on {listed(places)}, so part of the file is missing; "
             "make it again, or leave that part out with --region or --exclude"
         )
-    lacking = f"no calls on {listed(territory.lacking)}, which a track or the pool lacks"
-    return [f"no reads on {listed(places)}"] * bool(places) + [lacking] * bool(territory.lacking)
+    flags = [f"no reads on {listed(places)}"] if places else []
+    if territory.lacking:
+        flags.append(f"no calls on {listed(territory.lacking)}, which a track or the pool lacks")
+    return flags
 
 
 def everyone_has(territory: Territory, stretch: Stretch) -> bool:
@@ -233,9 +237,9 @@ def flawed_normals(
             if 2 * sum(name in each for each in absent.values()) <= len(absent)
         ]
         reasons = (
-            library.shallowness * bool(SHALLOWER * library.fragments_per_kb < fragments),
-            library.noisiness * bool(library.noise_ratio > NOISIER * noise),
-            f"no reads on {listed(own)}" * bool(own),
+            library.shallowness if SHALLOWER * library.fragments_per_kb < fragments else "",
+            library.noisiness if library.noise_ratio > NOISIER * noise else "",
+            f"no reads on {listed(own)}" if own else "",
         )
         if any(reasons):
             flaws[sample] = " and ".join(filter(None, reasons))

@@ -137,10 +137,10 @@ def fit_baseline(
         predicted[~layout.on_target] += _offset(own - predicted, on.fitted, off.fitted)
     expected = np.nan_to_num(np.exp(predicted + others.reference) - np.float32(0.5)).clip(0) * usable
     copies, normal_shares, factors = _sex(observed, expected, layout, sex, has_autosomes)
-    trends = [
-        _trend((own - predicted)[rows], expected[rows], others.counting)
-        for rows in (on.fitted, off.fitted)[: 1 + has_off_target]
-    ]
+
+    def trend(rows: np.ndarray) -> Trend:
+        return _trend((own - predicted)[rows], expected[rows], others.counting)
+
     shares, likeness = np.zeros((2, len(others.logs)), np.float32)
     shares[others.members], likeness[others.members] = mixture.shares, mixture.likeness
     return TargetBaseline(
@@ -152,7 +152,7 @@ def fit_baseline(
         factors,
         shares,
         likeness,
-        (trends[0], trends[1] if has_off_target else None),
+        (trend(on.fitted), trend(off.fitted) if has_off_target else None),
         layout.on_target,
     )
 
@@ -222,7 +222,9 @@ def _simpler_level(residuals: np.ndarray, ploidy: int) -> float:
 
     Otherwise the rest would have gained two copies, or have lost one in only some cells.
     """
-    for step in (-1, 1) if ploidy > 1 else ():
+    if ploidy == 1:
+        return 0.0
+    for step in (-1, 1):
         rest = np.log(ploidy / (ploidy + step))
         near = np.abs(residuals - rest) < abs(rest) / 2
         if near.mean() >= LEAST_REST and abs(np.median(residuals[near]) - rest) < REST_TOLERANCE:
@@ -238,9 +240,8 @@ def _trend(residuals: np.ndarray, expected: np.ndarray, counting: float) -> Tren
 def _offset(residuals: np.ndarray, on: np.ndarray, off: np.ndarray) -> float:
     """What brings the bins between targets to the level of the targets around them, whatever its copies."""
     around = np.interp(off, on, local_level(residuals[on]))
-    is_near = np.abs(on[np.searchsorted(on, off).clip(max=on.size - 1)] - off) <= LEVEL_REACH * (
-        on[-1] / on.size
-    )
+    following, spacing = on[np.searchsorted(on, off).clip(max=on.size - 1)], on[-1] / on.size
+    is_near = np.abs(following - off) <= LEVEL_REACH * spacing
     return float(np.median((residuals[off] - around)[is_near if is_near.any() else slice(None)]))
 
 

@@ -14,6 +14,7 @@ from seqcna.model.targets import Targets
 from seqcna.normalise.alleles.variant_sites import within
 from seqcna.normalise.depth.copies import Copies
 from seqcna.normalise.depth.territory import Stretch, Territory, log_skipped
+from seqcna.stats.spans import end_to_end
 from seqcna.support.numeric import runs, thinned
 
 COVERED_MARGIN = 100  # bases beside a target, whose SNPs still have reads
@@ -21,11 +22,6 @@ LOCUS_GAP, LOCUS_BINS = 500_000, 12  # bases, which no intron that matters excee
 FEW_LOCI = 5
 LEAST_KEPT = 0.5  # of a bin's bases; the normals show what a partly masked one gives
 LONGEST_STEP = 100_000  # bases between bins; the gaps of a panel say nothing about its bins' reach
-
-
-def contig_rows(targets: Targets) -> dict[str, slice]:
-    edges = np.cumsum([0, *map(len, targets.spans.values())]).tolist()
-    return {chrom: slice(*edges[index : index + 2]) for index, chrom in enumerate(targets.spans)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,7 +33,7 @@ class Layout(Territory):
 
     @cached_property
     def rows(self) -> dict[str, slice]:
-        return contig_rows(self.targets)
+        return end_to_end(self.targets.spans)
 
     @cached_property
     def spans(self) -> np.ndarray:
@@ -132,12 +128,9 @@ class Layout(Territory):
         return _kept_shares(self.wanted, stretch.region.chrom, self.targets.spans[stretch.region.chrom]) > 0
 
     def has_reads_at(self, stretch: Stretch, positions: np.ndarray) -> np.ndarray:
-        rows = self.rows[stretch.region.chrom]
-        return within(
-            self.bases(self.on_target & self.is_kept, COVERED_MARGIN, [(stretch, rows)]),
-            stretch.region.chrom,
-            positions,
-        )
+        chrom = stretch.region.chrom
+        covered = self.bases(self.on_target & self.is_kept, COVERED_MARGIN, [(stretch, self.rows[chrom])])
+        return within(covered, chrom, positions)
 
     def bases(self, flags: np.ndarray, margin: int = 0, parts: Iterable[tuple[Stretch, slice]] = ()) -> Mask:
         """Those of the flagged bins, and `margin` more on each side."""

@@ -55,7 +55,7 @@ def _trimmed(level: Candidate, depth: Depth) -> Candidate:
     observed, expected = depth.sums(first, last)
     return replace(
         level,
-        first=End(first, first, first) if cuts[0] else level.first,
-        last=End(last, last, last) if cuts[1] else level.last,
+        first=End.exactly(first) if cuts[0] else level.first,
+        last=End.exactly(last) if cuts[1] else level.last,
         ratio=observed / expected if level.ratio < MIN_LEVEL else level.ratio,
     )

@@ -12,7 +12,7 @@ from seqcna.formats.stored_targets import stored_targets, targets_arrays
 from seqcna.model import Genome, ReadFilters, Region
 from seqcna.model.targets import Targets
 from seqcna.normalise.depth.pool import FORMAT_VERSION, Pool, Site
-from seqcna.normalise.targets.layout import contig_rows
+from seqcna.stats.spans import end_to_end
 from seqcna.stats.targets.prior import event_rate
 from seqcna.stats.targets.scatter import NO_SCORE, SCORE_STEP, Tails, Trend
 from seqcna.support.files import StrPath
@@ -65,12 +65,9 @@ class TargetPool(Pool):
 
     def scores_at(self, bins: np.ndarray) -> np.ndarray:
         """A row for each member, as `summed_squares` takes them; NaN where one has none."""
-        own, others = (
-            self.scores[np.ix_(rows, bins)] for rows in (self.members, np.array(self.left_out, int))
-        )
-        lean = self.links[np.ix_(self.members, np.array(self.left_out, int))] @ (
-            others * (others != NO_SCORE)
-        )
+        left_out = np.array(self.left_out, int)
+        own, others = self.scores[np.ix_(self.members, bins)], self.scores[np.ix_(left_out, bins)]
+        lean = self.links[np.ix_(self.members, left_out)] @ (others * (others != NO_SCORE))
         return np.where(own == NO_SCORE, np.nan, (own + lean) * SCORE_STEP)
 
     @cached_property
@@ -89,7 +86,7 @@ class TargetPool(Pool):
     def _sites(self) -> dict[str, np.ndarray]:
         """By contig, with bases in place of bins."""
         found = {}
-        for chrom, rows in contig_rows(self.targets).items():
+        for chrom, rows in end_to_end(self.targets.spans).items():
             own = self.site_table[slice(*np.searchsorted(self.site_table[:, 0], (rows.start, rows.stop)))]
             spans = self.targets.spans[chrom]
             found[chrom] = np.column_stack(

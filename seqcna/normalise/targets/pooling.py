@@ -59,6 +59,7 @@ class TargetPoolBuilder:
             self._gc[unknown] = self._layout.flattened(counts, counts.gc, UNKNOWN_GC)[unknown]
 
     def pool(self, without: Collection[str] = (), annotated: bool = False) -> TargetPool | None:
+        """As `PoolBuilder.pool`, but that this kind always carries its GC content, and never a mask."""
         pool = self._whole.without(without)
         return pool if pool.samples else None
 
@@ -98,12 +99,8 @@ class TargetPoolBuilder:
             for row, sample in enumerate(people if len(people) > 1 else ()):
                 rest = others._replace(members=np.delete(others.members, row))
                 try:
-                    yield (
-                        row,
-                        fit_baseline(
-                            sample, self._counts[sample], self._layout, rest, self._stated_sex(sample)
-                        ),
-                    )
+                    sex = self._stated_sex(sample)
+                    yield row, fit_baseline(sample, self._counts[sample], self._layout, rest, sex)
                 except InputError as error:
                     yield row, error
                 advance(1)
@@ -117,10 +114,8 @@ class TargetPoolBuilder:
         for row, baseline in self._baselines(people, others, "pooling normals"):
             if not isinstance(baseline, InputError):
                 own = baseline.scores(baseline.expected * np.exp(changes[row]))
-                scores[row], shares[row] = (
-                    as_bytes(np.where(baseline.expected > 0, own, np.nan)),
-                    baseline.shares,
-                )
+                scores[row] = as_bytes(np.where(baseline.expected > 0, own, np.nan))
+                shares[row] = baseline.shares
                 qualities.append(verdict.Quality.of(baseline))
         links = np.sign(shares) * np.sqrt((shares * shares.T).clip(0, MOST_LINK**2))
         some = thinned(np.flatnonzero(self._layout.on_target), TAIL_SCORES // min(len(people), TAIL_PEOPLE))
@@ -146,6 +141,7 @@ def _tails(scores: np.ndarray, links: np.ndarray) -> Tails:
         return UNKNOWN_TAILS
     columns = []
     for row in thinned(np.arange(len(scores)), TAIL_PEOPLE):
-        sums = summed_squares(scores, np.float32(1) * (np.arange(len(scores)) != row), np.array([row]), links)
+        others = (np.arange(len(scores)) != row).astype(np.float32)
+        sums = summed_squares(scores, others, np.array([row]), links)
         columns.append(np.array([scores[row] * SCORE_STEP, *sums])[:, scores[row] != NO_SCORE])
     return fit_tails(*np.concatenate(columns, axis=1))

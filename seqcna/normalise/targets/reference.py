@@ -9,6 +9,7 @@ from seqcna.model.karyotype import OTHER_SEX
 from seqcna.normalise.targets.baseline import FITTED_COUNT
 from seqcna.normalise.targets.layout import Layout
 from seqcna.stats.targets.medians import quantiles, usual_log
+from seqcna.support.numeric import thinned
 
 USUAL_FRAGMENT = 200  # bases, by which a target's reach exceeds its length
 # Reads per base of target against the autosomes': between one X and two; above a woman's stray reads on Y.
@@ -38,10 +39,8 @@ def centre(logs: np.ndarray, layout: Layout, stated: Sequence[Sex | None]) -> tu
 
 def _typical(logs: np.ndarray, flags: np.ndarray, layout: Layout) -> np.ndarray:
     """Some bins with reads, on autosomes if there are any."""
-    rows = np.flatnonzero(
-        flags & layout.only_on["autosome"] if (flags & layout.only_on["autosome"]).any() else flags
-    )
-    rows = rows[:: rows.size // CHUNK + 1]
+    autosomal = flags & layout.only_on["autosome"]
+    rows = thinned(np.flatnonzero(autosomal if autosomal.any() else flags), CHUNK)
     return rows[quantiles(logs[:, rows], 0.5) >= np.log(FITTED_COUNT / 2)]
 
 
@@ -54,20 +53,21 @@ def _sexes(logs: np.ndarray, layout: Layout, stated: Sequence[Sex | None]) -> li
     reach = np.log(np.diff(layout.spans).ravel() + USUAL_FRAGMENT)
 
     def density(rows: np.ndarray) -> np.ndarray:
-        rows = rows[:: rows.size // CHUNK + 1]
+        rows = thinned(rows, CHUNK)
         return quantiles((logs[:, rows] - reach[rows]).T, 0.6)
 
     usual = density(autosomes)
-    has_y = density(y) - usual > np.log(Y_DENSITY) if y.size else np.zeros(len(logs), bool)
-    is_single = has_y
-    if x.size:
+    is_single = np.zeros(len(logs), bool)
+    if y.size:
+        is_single = density(y) - usual > np.log(Y_DENSITY)
+    elif x.size:
         own = quantiles((logs[:, x] - quantiles(logs[:, x], 0.5)).T, 0.5)
         middle = (np.nanquantile(own, 0.75, method="higher") + np.nanquantile(own, 0.25, method="lower")) / 2
         ordered = np.sort(own[np.abs(own - middle) < 1])  # further off lies a failed library
         gaps, said = np.diff(ordered), [sex == with_y for sex in stated if sex]
-        if gaps.size and gaps.max() > LEAST_SEX_GAP and not y.size:
+        if gaps.size and gaps.max() > LEAST_SEX_GAP:
             is_single = own <= ordered[gaps.argmax()]
-        elif not y.size:
+        else:
             are_single = (
                 np.mean(said) > 0.5 if said else np.nanmedian(density(x) - usual) < np.log(ONE_X_DENSITY)
             )

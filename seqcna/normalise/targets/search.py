@@ -90,9 +90,8 @@ class Search:
         ]
         noise = fit_noise((each.flat() for each in found), 2 * MIN_BLOCKS * BLOCK, "median")
         parts = zip(found, self.layout.parts(), strict=True)
-        return self._enriched(
-            [replace(each, small=self._small(each, rows, noise)) for each, (_, rows) in parts]
-        ), noise
+        found = [replace(each, small=self._small(each, rows, noise)) for each, (_, rows) in parts]
+        return self._enriched(found), noise
 
     def _enriched(self, findings: Sequence[Findings]) -> list[Findings]:
         """People differ in how many variants they have that the normals lack. Their sure ones tell."""
@@ -126,10 +125,8 @@ class Search:
     def log_rate(self) -> float:
         """As `Contig` takes it."""
         spans = [self.layout.spans[self.targets(rows)] for _, rows in self.layout.parts()]
-        count, weights = (
-            sum(map(len, spans)),
-            sum(prior.entry_weights(own).sum() for own in spans if len(own)),
-        )
+        count = sum(map(len, spans))
+        weights = sum(prior.entry_weights(own).sum() for own in spans if len(own))
         return math.log(self.pool.event_rate(count) * count / weights)
 
     def contigs(self, flags: np.ndarray, noise: Noise) -> Iterator[tuple[str, Contig]]:

@@ -54,11 +54,9 @@ class FirstRound:
         self._qualities[row] = verdict.Quality.of(baseline)
         self._normal[row] *= np.rint(baseline.normal_shares * layout.genome.ploidy.autosomes).astype(np.uint8)
         self._residuals[row] = (log_counts(observed) - log_counts(expected)) * (self._normal[row] > 0)
-        self._shares[row], self._levels[row], self._trends[row] = (
-            baseline.shares,
-            baseline.level,
-            baseline.trends[0],
-        )
+        self._shares[row] = baseline.shares
+        self._levels[row] = baseline.level
+        self._trends[row] = baseline.trends[0]
         sexes = layout.normal_shares[self._sexes[row]], baseline.normal_shares, baseline.sex_factors
         self._sex_factors[row] = np.array([shares[layout.sexual] for shares in sexes])
         precision = callable_precision(baseline.variance)
@@ -103,10 +101,8 @@ class FirstRound:
 
     def _rescale_sexes(self) -> None:
         """From the first guess at each sex to the decided one, at the person's own level."""
-        sexual, turned = (
-            self._layout.sexual,
-            np.zeros((len(self._logs), self._layout.sexual.size), np.float32),
-        )
+        sexual = self._layout.sexual
+        turned = np.zeros((len(self._logs), self._layout.sexual.size), np.float32)
         for row, (guessed, decided, measured) in self._sex_factors.items():
             is_had = (guessed > 0) & (decided > 0)
             turned[row, is_had] = np.log(guessed[is_had] / decided[is_had])

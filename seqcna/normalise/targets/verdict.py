@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcna.model import Depth, InputError, UsageError
-from seqcna.normalise.depth.territory import listed
+from seqcna.normalise.depth.territory import listed, spelled
 from seqcna.normalise.depth.verdict import NOISIER, NOISY, SHALLOWER
 from seqcna.normalise.targets.baseline import FITTED_COUNT, LEAST_FITTED, LEAST_REST, TargetBaseline
 from seqcna.normalise.targets.layout import Layout
@@ -46,12 +46,12 @@ class Quality(NamedTuple):
         return self.noise / self._replace(trend=usual).noise
 
     def flaws(self, usual: Trend) -> list[str]:
-        ratio = self.noise_ratio(usual)
-        noisy = f"{ratio:.1f} times the normals' noise" * (ratio > NOISIER)
-        shallow = f"shallow ({math.exp(self.level):.0%} of the normals' reads)" * (
-            self.level < -math.log(SHALLOWER)
-        )
-        return [text for text in (shallow, noisy) if text]
+        flaws = []
+        if self.level < -math.log(SHALLOWER):
+            flaws.append(f"shallow ({math.exp(self.level):.0%} of the normals' reads)")
+        if (ratio := self.noise_ratio(usual)) > NOISIER:
+            flaws.append(f"{ratio:.1f} times the normals' noise")
+        return flaws
 
 
 def usual_trend(qualities: Sequence[Quality]) -> Trend:
@@ -79,7 +79,7 @@ def lopsided_normals(logs: np.ndarray, layout: Layout) -> dict[int, str]:
         return {}
     rows = np.flatnonzero(np.ptp([np.median(logs[:, own], axis=1) for own in genes], axis=0) > LOPSIDED)
     are_few = rows.size <= min(len(logs) / 4, len(logs) - LEAST_NORMALS - 1)
-    return dict.fromkeys(rows.tolist() * are_few, "a large part of its panel has other copies")
+    return dict.fromkeys(rows.tolist(), "a large part of its panel has other copies") if are_few else {}
 
 
 def require_callable(sample: str, quality: Quality, usual: Trend) -> None:
@@ -101,9 +101,8 @@ def require_whole(sample: str, depths: Sequence[Depth], layout: Layout) -> None:
 
 
 def require_reads(sample: str, observed: np.ndarray, layout: Layout) -> None:
-    if (
-        filled := np.count_nonzero((observed >= FITTED_COUNT) & layout.on_target & layout.is_kept)
-    ) < LEAST_FITTED:
+    filled = np.count_nonzero((observed >= FITTED_COUNT) & layout.on_target & layout.is_kept)
+    if filled < LEAST_FITTED:
         raise InputError(
             f"{sample} has {FITTED_COUNT} reads or more at only {filled} targets, too few to tell anything; "
             "check the file and the targets, and give raw counts"
@@ -124,11 +123,10 @@ def missing_parts(depths: Sequence[Depth], layout: Layout) -> str:
     places = []
     for depth in (each for each in depths if layout.genome.role(each.region.chrom) != "Y"):
         bins = np.flatnonzero(depth.expected > 0)
-        filled = np.r_[
-            -1, np.flatnonzero(depth.observed[bins] >= MIN_LEVEL * depth.expected[bins]), bins.size
-        ]
+        is_filled = depth.observed[bins] >= MIN_LEVEL * depth.expected[bins]
+        filled = np.r_[-1, np.flatnonzero(is_filled), bins.size]
         for at in np.flatnonzero(np.diff(filled) > LEAST_MISSING).tolist():
-            chrom, start, end = depth.bins.part(bins[filled[at] + 1], bins[filled[at + 1] - 1] + 1).region
-            if end - start > MAX_EMPTY_LENGTH:
-                places.append(f"{chrom}:{start + 1}-{end}")
+            empty = depth.bins.part(bins[filled[at] + 1], bins[filled[at + 1] - 1] + 1).region
+            if empty.end - empty.start > MAX_EMPTY_LENGTH:
+                places.append(spelled(empty))
     return f"no reads on {listed(places)}" if places else ""

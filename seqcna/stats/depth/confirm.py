@@ -148,7 +148,7 @@ def _judged(
     ratio = observed / expected
     error, log_odds = ratio_error(ratio, expected, variance), evidence + junction_log_odds(junction.fragments)
     return Candidate(
-        End(start, start, start), End(end, end, end), ratio, background, width, error, log_odds, junction
+        End.exactly(start), End.exactly(end), ratio, background, width, error, log_odds, junction
     )
 
 
@@ -157,7 +157,7 @@ def _unseen(junction: Junction, depth: Depth, unseen_loss: UnseenLoss) -> Candid
         return None
     start, end = depth.bins.boundary(junction.start), depth.bins.boundary(junction.end)
     width = int(np.count_nonzero(depth.expected[start:end]))
-    ends = End(start, start, start), End(end, end, end)
+    ends = End.exactly(start), End.exactly(end)
     return Candidate(
         *ends,
         loss[0],

@@ -60,9 +60,8 @@ def by_neighbours(events: list[Candidate], flat: Depth, quiet: Depth, noise: Noi
         scale = 1.0
         if found.size >= LEAST_NEIGHBOURS:
             squares = (found - wanted) ** 2 / (wanted + float(noise.at(event.width)) * wanted**2)
-            scale = math.sqrt(np.minimum(squares, CLIPPED_Z**2).mean()) - CHANCE_SDS / math.sqrt(
-                2 * found.size
-            )
+            scatter = math.sqrt(np.minimum(squares, CLIPPED_Z**2).mean())
+            scale = scatter - CHANCE_SDS / math.sqrt(2 * found.size)
         judged.append(_widened(event, flat, noise, scale))
     return judged
 

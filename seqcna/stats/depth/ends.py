@@ -20,6 +20,10 @@ class End(NamedTuple):
     high: int
     log_choices: float = 0.0
 
+    @classmethod
+    def exactly(cls, boundary: int) -> "End":
+        return cls(boundary, boundary, boundary)
+
 
 def bin_scores(depth: Depth, start: int, end: int, ratio: float, against: float = 1.0) -> np.ndarray:
     """Poisson log likelihood ratios of two levels. A bin beyond both counts as if near the outer one."""

@@ -42,8 +42,10 @@ def at_known_sites(
     small = findings.small
     spans = np.array([event.span for event in small], np.int64).reshape(-1, 2)
     replaced, added = set(), []
-    for event, both in zip(events, _log_odds(np.array(evidence), np.array(chances)).tolist(), strict=True):
-        if (log_odds := both[event.ratio >= 1]) <= 0:
+    by_type = _log_odds(np.array(evidence), np.array(chances)).tolist()
+    for event, (as_loss, as_gain) in zip(events, by_type, strict=True):
+        log_odds = as_gain if event.ratio >= 1 else as_loss
+        if log_odds <= 0:
             continue
         rivals = np.flatnonzero((spans[:, 0] < event.end) & (spans[:, 1] > event.start)).tolist()
         if not any(small[index].log_odds > HOLDER_LOG_ODDS for index in rivals):

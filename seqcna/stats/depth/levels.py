@@ -76,9 +76,8 @@ def find_levels(depth: Depth, noise: Noise, block: int) -> list[Level]:
     steps = [_step(depth, left, right, reach, inflation) for left, right in pairwise([None, *pieces, None])]
     firsts, lasts = [first for _, first in steps[:-1]], [last for last, _ in steps[1:]]
     rows = zip(pieces, firsts, lasts, strict=True)
-    return _nested(
-        [row for row in rows if row[1].best < row[2].best], noise
-    )  # both ends may reach its middle
+    # Both ends of a piece may reach its middle, which leaves nothing of it.
+    return _nested([(piece, first, last) for piece, first, last in rows if first.best < last.best], noise)
 
 
 def _step(
@@ -93,12 +92,12 @@ def _step(
     if min(misfits) > abs(observed - expected) + SHORT_STEP * expected:  # a short normal piece lies between
         middle = (start + end) // 2
         return (
-            end_toward(depth, low, middle, left.ratio, 1, inflation) if left else End(0, 0, 0),
-            end_toward(depth, high, middle, right.ratio, 1, inflation) if right else End(end, end, end),
+            end_toward(depth, low, middle, left.ratio, 1, inflation) if left else End.exactly(0),
+            end_toward(depth, high, middle, right.ratio, 1, inflation) if right else End.exactly(end),
         )
     if left is None or right is None:
         edge = end if left else start
-        return End(edge, edge, edge), End(edge, edge, edge)
+        return End.exactly(edge), End.exactly(edge)
     last = end_toward(depth, low, high, left.ratio, right.ratio, inflation)
     following = last.best + int(np.argmax(depth.expected[last.best :] > 0))
     return last, End(following, last.low, max(last.high, following))

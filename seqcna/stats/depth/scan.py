@@ -127,9 +127,8 @@ def _single_span(depth: Depth, start: int, end: int, noise: Noise) -> tuple[int,
         low, high = likeliest_span(level, *inner[0])
         if (inner_ratio > ratio) == (ratio > 1):  # further from normal than the rest
             return start + low, start + high
-        side = whole.part(
-            *max((0, low), (high, len(whole)), key=lambda span: abs(z_score(*whole.sums(*span), 0)))
-        )
+        flanks = (0, low), (high, len(whole))
+        side = whole.part(*max(flanks, key=lambda span: abs(z_score(*whole.sums(*span), 0))))
         if not side.expected.any():
             break
         offset = depth.bins.boundary(side.region.start)
@@ -159,9 +158,8 @@ def _joined(found: list[Measured], depth: Depth, noise: Noise) -> list[Measured]
                 ratio_error(left.ratio, left_expected, float(noise.at(left.width))),
                 ratio_error(event.ratio, expected, float(noise.at(event.width))),
             )
-            alike = (left.ratio > 1) == (event.ratio > 1) and abs(
-                left.ratio - event.ratio
-            ) < CANDIDATE_Z * error
+            same_way = (left.ratio > 1) == (event.ratio > 1)
+            alike = same_way and abs(left.ratio - event.ratio) < CANDIDATE_Z * error
             if (
                 alike
                 and gap <= max(2 * SHOULDER_BASES // depth.bins.size, 1)

@@ -23,12 +23,17 @@ def with_doubted_log2(alleles: Alleles, chrom: str) -> Alleles:
     return replace(alleles, wave_sd=wave_sd, wave_length=math.inf)
 
 
+def with_wave_tails(alleles: Alleles) -> Alleles:
+    """With waves so high that their long tails are within a normal error."""
+    return replace(alleles, wave_sd=WAVE_TAILS * alleles.wave_sd)
+
+
 def with_fraction(segment: Segment, alleles: Alleles, rows: slice, shift: float, error: float) -> Segment:
     """Fill in the type, the copy number, and the cell fraction with its 95% interval.
 
     If log2 allows several types, the fraction is the best one's and the interval covers them all.
     """
-    misfit = log2_misfits(replace(alleles, wave_sd=WAVE_TAILS * alleles.wave_sd), rows, shift)
+    misfit = log2_misfits(with_wave_tails(alleles), rows, shift)
     allowed = np.flatnonzero(misfit < misfit.min() + CLEAR_TYPE)
     kind, copies, fraction = one_copy_changes(shift)[int(misfit.argmin())]
     reach = Z95 * math.hypot(error, SHIFT_DOUBT * shift)
@@ -38,7 +43,7 @@ def with_fraction(segment: Segment, alleles: Alleles, rows: slice, shift: float,
         type=kind if allowed.size == 1 else "imbalance",
         copy_number=copies if allowed.size == 1 else math.nan,
         cell_fraction=fraction,
-        cell_fraction_low=min(low[index][2] for index in allowed),
-        cell_fraction_high=max(high[index][2] for index in allowed),
+        cell_fraction_low=min(low[index].cell_fraction for index in allowed),
+        cell_fraction_high=max(high[index].cell_fraction for index in allowed),
         baf_shift=shift,
     )

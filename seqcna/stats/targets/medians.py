@@ -9,11 +9,11 @@ def quantiles(values: np.ndarray, share: float, skipped: np.ndarray | int = 0) -
     """Of each column, without NaN and the `skipped` lowest values. numpy's own takes them one at a time."""
     ordered, known = np.sort(values, axis=0), np.count_nonzero(np.isfinite(values), axis=0)
     places = skipped + share * (known - 1 - skipped).clip(0)
-    pair = (
+    below, above = (
         np.take_along_axis(ordered, rounded(places).astype(int)[None], 0)[0]
         for rounded in (np.floor, np.ceil)
     )
-    return (next(pair) + next(pair)) / 2
+    return (below + above) / 2
 
 
 def usual_log(logs: np.ndarray) -> np.ndarray:

@@ -140,7 +140,7 @@ def _at_known(contig: Contig, known: Iterable[Known]) -> Iterator[tuple[float, C
         precision = signal.precision
         # A quick look spares most sites, at which the person has nothing.
         if sign * ((signal.observed / signal.expected - 1) @ precision) > 0.15 * precision.sum():
-            ends = End(first, first, first), End(last, last, last)
+            ends = End.exactly(first), End.exactly(last)
             yield weighed(contig, first, last, sign).candidate(*ends, log_odds)
 
 

@@ -53,9 +53,8 @@ def fit_trend(logs: np.ndarray, expected: np.ndarray, usual_counting: float) -> 
     classes = np.array_split(np.argsort(expected), np.clip(logs.size // CLASS_SIZE, 1, DEPTH_CLASSES))
     variances = np.array([robust_sd(logs[rows]) ** 2 for rows in classes]) + 1e-6
     inverses = np.array([1 / expected[rows[rows.size // 2]] for rows in classes])
-    countings = np.geomspace(LEAST_COUNTING, max((variances / inverses).max(), usual_counting, 1), 40)[
-        :, None, None
-    ]
+    most_counting = max((variances / inverses).max(), usual_counting, 1)
+    countings = np.geomspace(LEAST_COUNTING, most_counting, 40)[:, None, None]
     excesses = np.geomspace(LEAST_EXCESS, max(variances.max(), 1e-3), 60)[:, None]
     misfits = (np.log((countings * inverses + excesses) / variances) ** 2).sum(axis=2)
     # The log of a variance from n values' median has the variance 5.4 / n.
@@ -99,18 +98,17 @@ def own_factors(squares: np.ndarray, people: np.ndarray, prior_normals: float) -
     """The posterior mean of each target's variance. Most are near the usual one, and a few are far above."""
     from scipy.special import expit, gammaln
 
-    def log_chance(
-        weight: float, variance: float
-    ) -> np.ndarray:  # of the scores, under an inverse gamma prior
+    def log_chance(weight: float, variance: float) -> np.ndarray:
+        """Of the scores, under an inverse gamma prior."""
         half = (weight + people) / 2
         constant = weight / 2 * math.log(weight * variance) - math.lgamma(weight / 2)
         return gammaln(half) - half * np.log(weight * variance + squares) + constant
 
-    is_wild = expit(
+    wild_chance = expit(
         log_chance(WILD_WEIGHT, WILD_VARIANCE) - log_chance(prior_normals, 1) + math.log(WILD_SHARE)
     )
     usual = (prior_normals + squares) / (prior_normals + people)
-    return usual + is_wild * ((WILD_WEIGHT * WILD_VARIANCE + squares) / (WILD_WEIGHT + people) - usual)
+    return usual + wild_chance * ((WILD_WEIGHT * WILD_VARIANCE + squares) / (WILD_WEIGHT + people) - usual)
 
 
 def fit_tails(scores: np.ndarray, squares: np.ndarray, people: np.ndarray) -> Tails:
@@ -129,10 +127,8 @@ def fit_tails(scores: np.ndarray, squares: np.ndarray, people: np.ndarray) -> Ta
 
 
 def student_scale(scores: np.ndarray, degrees: float) -> float:
-    squares, variance = (
-        scores[np.abs(scores) < 2 * FITTED_SCORE * robust_sd(scores)] ** 2,
-        robust_sd(scores) ** 2,
-    )
+    sd = robust_sd(scores)
+    squares, variance = scores[np.abs(scores) < 2 * FITTED_SCORE * sd] ** 2, sd**2
     for _ in range(5 if squares.size else 0):
         variance = float(np.mean((degrees + 1) * squares / (degrees + squares / variance)))
     return math.sqrt(max(variance, 0.01))

@@ -79,10 +79,8 @@ def _imbalance(
     sums: Sums, tiles: Tiles, noise: TileNoise
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """`root`, `root_variance`, `offset` and `baf_variance`."""
-    brightness, has_any = (
-        np.exp2((sums.mean_log2 - tiles.usual_log2) / tiles.log2_scale),
-        sums.heterozygotes > 0,
-    )
+    brightness = np.exp2((sums.mean_log2 - tiles.usual_log2) / tiles.log2_scale)
+    has_any = sums.heterozygotes > 0
     is_usable, weight = has_any & (brightness > LEAST_BRIGHTNESS), np.where(has_any, sums.square_weight, 1)
     baf_variance = np.where(has_any, sums.heterozygotes, 1) / weight
     dimming = tiles.is_array * is_usable * BACKGROUND_SHARE * (brightness**-2 - 1) * baf_variance
@@ -98,7 +96,7 @@ def _imbalance(
 def detection_limit(tiles: Tiles, noise: TileNoise) -> float:
     """The purity at which the loss of one copy along LIMIT_LENGTH stands LIMIT_Z errors out."""
     autosomes = [stretch for stretch in tiles.stretches if stretch.is_autosome]
-    firsts, lasts = np.array([stretch[1:3] for stretch in autosomes]).T
+    firsts, lasts = np.array([(stretch.first, stretch.last) for stretch in autosomes]).T
     share = min(LIMIT_LENGTH / tiles.bases(firsts, lasts).sum(), 1)
     sums = Sums(*(share * np.sum(tiles.sums(firsts, lasts), axis=1, keepdims=True)))
     waves = noise.overall[min(int(share * (lasts - firsts).sum()), noise.overall.size - 1)]

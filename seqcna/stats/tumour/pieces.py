@@ -141,7 +141,7 @@ def _pruned(
     return cuts
 
 
-def placed(tiles: Tiles, noise: TileNoise, cuts: np.ndarray, known: Collection[int] = ()) -> np.ndarray:
+def placed(tiles: Tiles, noise: TileNoise, cuts: np.ndarray, known: Collection[int]) -> np.ndarray:
     """Move each inner cut to where the tiles change from its left piece's signal to its right one's."""
     cuts = cuts.copy()
     for index in range(1, cuts.size - 1):

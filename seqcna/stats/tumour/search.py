@@ -179,7 +179,9 @@ class Search:
         """Log odds as purities by ploidies, and their points in a row."""
         slack = 2.0 if self.scale < 1 else 1.0
         points = [
-            Point(one, two, self.scale, slack=slack, blur=GRID_BLUR) for one in purities for two in ploidies
+            Point(purity, ploidy, self.scale, slack=slack, blur=GRID_BLUR)
+            for purity in purities
+            for ploidy in ploidies
         ]
         return self.log_odds(points, GRID_PIECES, False).reshape(purities.size, -1), points
 
@@ -189,16 +191,19 @@ class Search:
         climbs.sort(reverse=True)
         starts = [point for height, point in climbs if height > climbs[0][0] - FIT_REACH]
         peaks = sorted(
-            (self.peak(starts[at]) for at in _distinct([point[:2] for point in starts])), reverse=True
+            (self.peak(starts[at]) for at in _distinct([(point.purity, point.ploidy) for point in starts])),
+            reverse=True,
         )
-        peaks = [peaks[at] for at in _distinct([peak.fit[:2] for peak in peaks])[:MOST_FITS]]
+        peaks = [
+            peaks[at] for at in _distinct([(peak.mixture.purity, peak.ploidy) for peak in peaks])[:MOST_FITS]
+        ]
         temper = 1 if self.has_alleles else DEPTH_TEMPER
         odds = np.exp([(peak.log_odds - peaks[0].log_odds) / temper for peak in peaks])
         return [
             peak._replace(probability=float(own / odds.sum())) for peak, own in zip(peaks, odds, strict=True)
         ]
 
-    def free_peaks(self, hint: float | None = None) -> tuple[list[Peak], Landscape]:
+    def free_peaks(self, hint: float | None) -> tuple[list[Peak], Landscape]:
         """`hint` is a purity from which to climb too, since the peak of a faint tumour is low."""
         logs, points = self.on_grid(PURITIES, PLOIDIES)
         starts = [points[at] for at in _summits(logs)] + ([Point(hint, 2, self.scale)] if hint else [])
@@ -234,7 +239,7 @@ def _summits(logs: np.ndarray) -> np.ndarray:
     return summits[np.argsort(-logs.ravel()[summits], kind="stable")[:PEAKS]]
 
 
-def _distinct(fits: Sequence[tuple[float, ...]]) -> list[int]:
+def _distinct(fits: Sequence[tuple[float, float]]) -> list[int]:
     """The indices of the purities and ploidies that are near no earlier one."""
     kept: list[int] = []
     for index, (purity, ploidy) in enumerate(fits):

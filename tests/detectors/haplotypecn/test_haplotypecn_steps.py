@@ -116,10 +116,8 @@ def test_viterbi_finds_the_best_of_all_paths(seed):
     normal, polymorphic = 1 + (seed % 3 > 0), np.array([True, seed % 2 == 0, True])
     shape = (polymorphic.sum(), tree.WIDTH, 2)
     built = tree.Tree.of(rng.integers(0, 9, shape), rng.integers(0, tree.WIDTH, shape).astype(np.uint8))
-    densities, transitions = (
-        rng.normal(0, 4, (12, 3)).astype(np.float32),
-        copy_transitions(10 ** rng.uniform(5, 8, 3)),
-    )
+    densities = rng.normal(0, 4, (12, 3)).astype(np.float32)
+    transitions = copy_transitions(10 ** rng.uniform(5, 8, 3))
     model = densities, built, polymorphic, transitions, normal
     found = decode(*model, np.ones(3, bool), (np.inf, np.inf))
     best = path_scores(np.indices((36,) * 3).reshape(3, -1).T, *model).max()

@@ -97,7 +97,7 @@ def test_a_part_of_a_confirmed_event_is_no_second_call():
     (findings,), noise = search([depth], True, 1)
     (whole,) = (event for event in findings.small if event.log_odds > 2)
     parts = [
-        replace(whole, first=End(start, start, start), last=End(end, end, end), width=end - start)
+        replace(whole, first=End.exactly(start), last=End.exactly(end), width=end - start)
         for start, end in ((1000, 1280), (1280, 1300))
     ]
     junction = Junction(100_000, 130_000, "gain", 6, True, 100_000, 100_000, 130_000, 130_000)

@@ -36,15 +36,11 @@ def counts(expected, trend, rng):
 
 
 def test_log_ratios_are_those_of_students_distribution(rng):
-    expected, scales, ratios = (
-        rng.uniform(5, 900, 30),
-        rng.uniform(0.5, 3, 30),
-        np.array([0.02, 0.5, 1, 1.5, 9]),
-    )
-    observed, trend = (
-        rng.poisson(expected * rng.choice(ratios, 30)),
-        Trend(rng.uniform(0.5, 4), rng.uniform(1e-4, 0.05)),
-    )
+    expected = rng.uniform(5, 900, 30)
+    scales = rng.uniform(0.5, 3, 30)
+    ratios = np.array([0.02, 0.5, 1, 1.5, 9])
+    observed = rng.poisson(expected * rng.choice(ratios, 30))
+    trend = Trend(rng.uniform(0.5, 4), rng.uniform(1e-4, 0.05))
 
     def density(ratio):
         return stats.t.logpdf(trend.scores(observed * 1.0, ratio * expected) / scales, 7)

@@ -12,7 +12,6 @@ from seqcna.model import Alleles, Detection, Panel, Segment, Segments
 from seqcna.stats.quality import quality_of_odds
 from seqcna.support.numeric import runs
 
-__all__ = ["PublishedJlohParameters", "detect"]
 DEFAULTS = PublishedJlohParameters()
 
 
@@ -72,7 +71,6 @@ def detect(
 
     Without a panel this is the paper's K = 1. Markers without two copies in normal cells are left out.
 
-
     The track `b_excess` is a heterozygote's chance that B is over-represented; balanced states count half.
     The table has a column for each (minor, major) state.
     """
@@ -88,10 +86,8 @@ def detect(
         table[:, run.rows] = states.T
         b_excess[first + run.heterozygotes] = posterior[0, run.heterozygotes].sum(1).clip(0, 1)
         for event in _events(states, parameters):
-            rows, state = (
-                slice(first + event.start, first + event.stop),
-                1 + int(states[event, 1:].sum(0).argmax()),
-            )
+            rows = slice(first + event.start, first + event.stop)
+            state = 1 + int(states[event, 1:].sum(0).argmax())
             if (quality := quality_of_odds(model.log_odds(rows, state, estimate))) >= parameters.min_quality:
                 segments.append(_segment(alleles, chrom, rows, state, estimate, quality))
     detected = any(segment.quality >= parameters.min_sample_quality for segment in segments)

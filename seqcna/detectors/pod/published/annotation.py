@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.detectors.pod.published.baselines import MarkerEvidence, deletion_level, median
+from seqcna.detectors.pod.published.baselines import MarkerEvidence, deletion_level
 from seqcna.detectors.pod.published.informative import AB
 from seqcna.detectors.pod.published.parameters import MIN_LOG2
 from seqcna.detectors.pod.published.regions import AbnormalRegion, median_error
 from seqcna.detectors.pod.published.significance import upper_tail
 from seqcna.model import NO_CALL, Alleles, Segment
+from seqcna.stats.missing import finite_median
 from seqcna.stats.origin import completed
 from seqcna.stats.quality import quality_of_p
 
@@ -35,8 +36,8 @@ def _shift(region: AbnormalRegion, evidence: MarkerEvidence) -> float:
     shifts, sides = subject.alleles.baf[rows] - 0.5, subject.b_side[rows] * region.sign
     used = evidence.mixed[rows] | (evidence.errors[rows] != 0)
     if (phased := used & (sides != 0)).any():
-        return max(median((shifts * sides)[phased]), 0)
-    return median(np.abs(shifts[used])) if used.any() else math.nan
+        return max(finite_median((shifts * sides)[phased]), 0)
+    return finite_median(np.abs(shifts[used])) if used.any() else math.nan
 
 
 def _homozygous(alleles: Alleles, rows: slice) -> bool:
@@ -47,7 +48,7 @@ def _homozygous(alleles: Alleles, rows: slice) -> bool:
 def describe(region: AbnormalRegion, chrom: str, evidence: MarkerEvidence) -> Segment:
     """What one person's own data say."""
     alleles, rows = evidence.subject.alleles, region.rows
-    level, shift = median(evidence.log2[rows]), _shift(region, evidence)
+    level, shift = finite_median(evidence.log2[rows]), _shift(region, evidence)
     state = copy_state(alleles, rows, level)
     if state == "HD":
         kind, copies, fraction, shift = "loss", 0.0, 1.0, math.nan
@@ -97,7 +98,7 @@ def with_origin(
     states = {}
     for role, parent in parents.items():
         usual = float(parent.expected_log2(float(parent.normal_copies[rows.start])))
-        states[role] = copy_state(parent, rows, median(parent.log2[rows]) - usual)
+        states[role] = copy_state(parent, rows, finite_median(parent.log2[rows]) - usual)
     if call.copy_number == 0:
         inherited = all(state in ("HD", "loss") for state in states.values())
         return _inherited(call, set(states.values()) == {"loss"}) if inherited else call

@@ -9,17 +9,12 @@ from seqcna.detectors.pod.published.arms import Arm, normal_cluster
 from seqcna.detectors.pod.published.informative import AA, AB, BB, Subject
 from seqcna.detectors.pod.published.parameters import PublishedPodParameters
 from seqcna.model import Alleles, InputError
+from seqcna.stats.missing import finite_median
 
 MIN_HETEROZYGOTES = 100  # for a mean and an SD
 MIN_NORMAL_SHARE = 0.25  # of an arm that serves as its own baseline
 ERROR_SDS, CRYPTIC_SDS = 5, 2
 MEDIAN_SAMPLE = 4000  # markers, evenly spread
-
-
-def median(values: np.ndarray) -> float:
-    """Give the median of the values that are present; 0 if none is."""
-    present = values[np.isfinite(values)]
-    return float(np.median(present)) if present.size else 0.0
 
 
 def deletion_level(alleles: Alleles) -> float:
@@ -99,7 +94,7 @@ class Baselines:
         """Mean and SD of the heterozygotes' scores, and the median log2."""
         scores = self.scores[rows].compress(self.heterozygous[rows] & normal[rows])
         step = max(normal[rows].size // MEDIAN_SAMPLE, 1)
-        log2 = median(self.subject.alleles.log2[rows][::step][normal[rows][::step]])
+        log2 = finite_median(self.subject.alleles.log2[rows][::step][normal[rows][::step]])
         return float(scores.mean()), max(float(scores.std()), 1e-6), log2
 
     def _local(self, arm: Arm, normal: np.ndarray) -> tuple[float, float, float]:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqcna.detectors.pod.published.baselines import MarkerEvidence, deletion_level, median
+from seqcna.detectors.pod.published.baselines import MarkerEvidence, deletion_level
 from seqcna.detectors.pod.published.parameters import MIN_LOG2
 from seqcna.detectors.pod.published.regions import AbnormalRegion
+from seqcna.stats.missing import finite_median
 
 MIN_SHIFT = 0.1  # of mirrored BAF above its baseline
 FLANK, FLANK_PER_MARKER = 25, 5
@@ -18,7 +19,7 @@ def refine(region: AbnormalRegion, evidence: MarkerEvidence, arm: slice, smalles
     support, alleles = region.support, evidence.subject.alleles
     # A window's outermost informative markers are often noise, so the level comes from the middle.
     core = slice(support[support.size // 4], support[-1 - support.size // 4] + 1)
-    if abs(level := median(evidence.log2[core])) >= MIN_LOG2:
+    if abs(level := finite_median(evidence.log2[core])) >= MIN_LOG2:
         rows = arm.start + np.flatnonzero(np.isfinite(evidence.log2[arm]))
         values, level = evidence.log2[rows] * np.sign(level), abs(level)
         if region.route == "HD":
@@ -26,7 +27,7 @@ def refine(region: AbnormalRegion, evidence: MarkerEvidence, arm: slice, smalles
     else:
         rows = arm.start + np.flatnonzero(evidence.mixed[arm] | (evidence.errors[arm] != 0))
         values = np.abs(alleles.baf[rows] - 0.5) - MEDIAN_OF_FOLDED_NORMAL * alleles.heterozygous_sd[rows]
-        if (level := median(values[(rows >= core.start) & (rows < core.stop)])) <= MIN_SHIFT:
+        if (level := finite_median(values[(rows >= core.start) & (rows < core.stop)])) <= MIN_SHIFT:
             return region
     inset = min(smallest, (support.size - 1) // 2)
     first, left = np.searchsorted(rows, (region.start, support[inset])).tolist()
@@ -42,9 +43,9 @@ def refine(region: AbnormalRegion, evidence: MarkerEvidence, arm: slice, smalles
 def _reach(values: np.ndarray, edge: int, level: float, flank: int) -> int:
     """Where the sum peaks, for k = level / 2. `edge` is the index of the present boundary."""
     stop = edge + 1
-    if median(values[stop : stop + flank]) >= 2 * level:  # another event adjoins
+    if finite_median(values[stop : stop + flank]) >= 2 * level:  # another event adjoins
         return edge
-    while median(values[stop : stop + flank]) >= level / 2:
+    while finite_median(values[stop : stop + flank]) >= level / 2:
         stop += flank
     # Clipping keeps a lone outlier from moving the peak.
     return int(np.cumsum(values[: stop + flank].clip(0, level) - level / 2).argmax())

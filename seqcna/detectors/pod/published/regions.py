@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqcna.detectors.pod.published.baselines import MarkerEvidence, median
+from seqcna.detectors.pod.published.baselines import MarkerEvidence
 from seqcna.detectors.pod.published.parameters import MIN_LOG2
 from seqcna.model import Alleles
+from seqcna.stats.missing import finite_median
 
 MAX_STREAKS = 2  # of Mendelian errors, that can stand in for a region found by windows
 
@@ -46,13 +47,13 @@ class AbnormalRegion:
 
 def median_error(alleles: Alleles, rows: slice) -> float:
     """Standard error of the median log2."""
-    return median(alleles.log2_sd[rows]) * math.sqrt(math.pi / 2 / (rows.stop - rows.start))
+    return finite_median(alleles.log2_sd[rows]) * math.sqrt(math.pi / 2 / (rows.stop - rows.start))
 
 
 def alike(first: AbnormalRegion, second: AbnormalRegion, evidence: MarkerEvidence) -> bool:
     """Whether parental contribution and copy number allow the two to be one event."""
     error = math.hypot(*(median_error(evidence.subject.alleles, each.rows) for each in (first, second)))
-    step = median(evidence.log2[first.rows]) - median(evidence.log2[second.rows])
+    step = finite_median(evidence.log2[first.rows]) - finite_median(evidence.log2[second.rows])
     return first.sign * second.sign >= 0 and abs(step) < MIN_LOG2 + 3 * error
 
 
@@ -66,9 +67,12 @@ def without_echoes(
         if len(inside) <= MAX_STREAKS:
             continue
         span = np.array([(each.start, each.stop) for each in inside]) - region.start
-        steps = np.nan_to_num(log2[region.rows] - median(log2[region.rows]))
+        steps = np.nan_to_num(log2[region.rows] - finite_median(log2[region.rows]))
         sums, sizes = np.append(0, steps.cumsum(dtype=float))[span], span[:, 1] - span[:, 0]
-        like = np.abs(sums[:, 1] - sums[:, 0]) / sizes < MIN_LOG2 + 3 * median(sd[region.rows]) / sizes**0.5
+        like = (
+            np.abs(sums[:, 1] - sums[:, 0]) / sizes
+            < MIN_LOG2 + 3 * finite_median(sd[region.rows]) / sizes**0.5
+        )
         echoes = {each for each, flag in zip(inside, like, strict=True) if flag and each.sign != -region.sign}
         if sum(each.route == "MI1" for each in inside) <= MAX_STREAKS:  # these may yet replace the region
             echoes = {each for each in echoes if each.route != "MI1"}
@@ -110,13 +114,14 @@ def resolve_overlaps(
     """Resolve one arm's overlaps. Homozygous deletions stand, and break up no region around them."""
     deletions = _combine((region for region in regions if region.route == "HD"), evidence)
     streaks = [region for region in regions if region.route == "MI1"]
-    replaced = [r for r in regions if r.route == "POD" and _explained_by_streaks(r, streaks, smallest)]
+    by_windows = (region for region in regions if region.route == "POD")
+    replaced = [region for region in by_windows if _explained_by_streaks(region, streaks, smallest)]
     others = [
         # A streak that stands in for a region keeps that region's significance.
-        replace(region, p_value=min(r.p_value for r in (region, *replaced) if r.shared(region)))
+        replace(region, p_value=min(each.p_value for each in (region, *replaced) if each.shared(region)))
         for region in regions
         if region not in replaced
         and 2 * sum(map(region.shared, deletions)) <= len(region)
-        and not (region.route == "PODcr" and any(2 * region.shared(s) > len(region) for s in streaks))
+        and not (region.route == "PODcr" and any(2 * region.shared(each) > len(region) for each in streaks))
     ]
     return sorted(deletions + _combine(others, evidence), key=lambda region: (region.start, -region.stop))

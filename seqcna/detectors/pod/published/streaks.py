@@ -67,5 +67,5 @@ def cryptic_streaks(
         if two_tailed(int(above.sum()), above.size) >= alpha / len(found):
             votes = evidence.subject.b_side[region.support] * np.where(above, 1, -1)
             clear = two_tailed(int(np.sum(votes > 0)), int(np.count_nonzero(votes))) < ORIGIN_LEVEL
-            kept.append(replace(region, sign=int(np.sign(votes.sum())) * clear))
+            kept.append(replace(region, sign=int(np.sign(votes.sum())) if clear else 0))
     return kept

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqcna.detectors.pod.published.annotation import copy_state, describe, with_origin
 from seqcna.detectors.pod.published.arms import Arm, chromosome_arms
-from seqcna.detectors.pod.published.baselines import Baselines, median
+from seqcna.detectors.pod.published.baselines import Baselines
 from seqcna.detectors.pod.published.informative import AA, BB, child_subject, novel_alleles, parent_subject
 from seqcna.detectors.pod.published.parameters import PublishedPodParameters
 from seqcna.detectors.pod.published.regions import AbnormalRegion
@@ -15,6 +15,7 @@ from seqcna.detectors.pod.published.search import Search
 from seqcna.detectors.pod.published.significance import upper_tail
 from seqcna.detectors.pod.published.streaks import chance_rate
 from seqcna.model import NO_CALL, Alleles, InputError, Segment, Segments
+from seqcna.stats.missing import finite_median
 from seqcna.stats.origin import OTHER
 from seqcna.support.threads import ordered_map
 
@@ -107,7 +108,7 @@ def _missing_contributions(search: Search, parents: Sequence[Search]) -> list[Ab
     evidence, regions = search.evidence, []
     for sign, parent in zip((-1, 1), parents, strict=True):
         for region in parent.regions:
-            level = median(evidence.log2[region.rows])
+            level = finite_median(evidence.log2[region.rows])
             known = any(2 * region.shared(other) > len(region) for other in search.regions)
             lost = copy_state(evidence.subject.alleles, region.rows, level) == "loss"
             if region.route == "HD" and lost and not known:
