@@ -41,7 +41,11 @@ def call(
     exclude: options.Exclude = None,
     region: Annotated[
         list[str] | None,
-        Option("--region", metavar="REGION", help="CONTIG or CONTIG:START-END. Repeatable."),
+        Option(
+            "--region",
+            metavar="REGION",
+            help="CONTIG, CONTIG:START-END or, with --genes, a gene. Repeatable.",
+        ),
     ] = None,
     snps: options.Snps = None,
     pedigree: options.Pedigree = None,
@@ -115,6 +119,9 @@ def count(
         list[str] | None,
         Option("--region", metavar="REGION", help="Read only what calls here need. Repeatable."),
     ] = None,
+    genes: Annotated[
+        Path | None, Option(metavar="FILE", help="GTF, GFF or BED, so that --region can name a gene.")
+    ] = None,
     snps: Annotated[
         Path | None, Option("--snps", metavar="VCF", help="Also count alleles at these SNP sites.")
     ] = None,
@@ -132,7 +139,9 @@ def count(
     from seqcna.pipeline.counting import count_into
 
     with _without_blas():
-        count_into(alignments, output, min_mapping_quality, threads, snps, reference, targets, region or ())
+        count_into(
+            alignments, output, min_mapping_quality, threads, snps, reference, targets, region or (), genes
+        )
 
 
 def pool(

@@ -96,7 +96,8 @@ Markers = Annotated[
 SITES = Option(metavar="FILE", help="Where to genotype: a BED, a VCF of CNVs or a calls.tsv. Repeatable.")
 Sites = Annotated[list[Path] | None, SITES]
 Genes = Annotated[
-    Path | None, Option(metavar="FILE", help="GTF, GFF or BED, to name the genes in each call.")
+    Path | None,
+    Option(metavar="FILE", help="GTF, GFF or BED, for genes.tsv and each call's genes and exons."),
 ]
 Cytobands = Annotated[Path | None, Option(metavar="FILE", help="A band table, for ISCN-style descriptions.")]
 Annotate = Annotated[

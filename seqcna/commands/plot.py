@@ -17,7 +17,8 @@ def plot(
         Option(
             "--region",
             metavar="REGION",
-            help="CONTIG or CONTIG:START-END, 1-based and inclusive. Default: a tumour's whole genome.",
+            help="A gene, CONTIG or CONTIG:START-END, 1-based and inclusive. "
+            "Default: a tumour's whole genome.",
         ),
     ] = None,
 ) -> None:

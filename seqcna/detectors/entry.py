@@ -28,6 +28,7 @@ class Detector:
     prepare: work for a whole study, whose refusal stops the run
     parents, published_parents: how many parents of some child it needs among the samples
     outcome_column: the column of qc.tsv that says whether it found anything; by default, its name
+    finds_short_losses: whether a gene without its call can be taken as normal
     matrix: columns of its table whose sum goes into <name>.matrix.tsv
     """
 
@@ -43,6 +44,7 @@ class Detector:
     published_parents: int = 0
     published_needs_panel: bool = False
     outcome_column: str = ""
+    finds_short_losses: bool = False
     matrix: tuple[str, ...] = ()
 
     @property

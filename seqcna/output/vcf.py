@@ -17,7 +17,7 @@ _TABIX_LIMIT = 2**29
 _BAD_IN_CONTIG = re.compile(r"^[#*]|[^0-9A-Za-z!#$%&*+./:;?@^_|~-]")  # htsjdk also refuses "="
 _BAD_IN_SAMPLE = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^ +$")
 _BAD_IN_INFO = re.compile(r"[\x00-\x20\x7f\x85\u2028\u2029%,:;=]")
-_LIST_FIELDS = ("detector", "genes", "targets")
+_LIST_FIELDS = ("detector", "genes", "exons", "targets")
 _TEXT_FIELDS = (
     "detector",
     "parent",
@@ -27,6 +27,7 @@ _TEXT_FIELDS = (
     "cytoband",
     "iscn",
     "genes",
+    "exons",
     "targets",
 )
 
@@ -62,6 +63,7 @@ _INFO = (
     ("CYTOBAND", "1", "String", "Chromosome bands of the event"),
     ("ISCN", "1", "String", "ISCN-style description"),
     ("GENES", ".", "String", "Genes that the event touches, by position; a very long list ends in a count"),
+    ("EXONS", ".", "String", "For each gene, the exons that the event covers, and their transcript"),
     ("TARGETS", ".", "String", "Names of the targets that the event covers"),
 )
 _FORMAT = (

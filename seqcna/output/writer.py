@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from seqcna.output import cohort
 from seqcna.output.bed import SKIPPED_SUFFIX, write_calls_bed, write_mask_bed, write_skipped_bed
 from seqcna.output.evidence import write_evidence
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder, folded
+from seqcna.output.gene_table import GENES_FILE, GeneRows
 from seqcna.output.marker_tables import write_marker_table, write_marker_track
 from seqcna.output.multiqc import write_multiqc
 from seqcna.output.rawcnv import append_rawcnv
@@ -78,6 +80,7 @@ class ResultWriter:
             append_rows(self.stage("segments.seg"), [_SEG_COLUMNS])
             append_rows(self.stage("allele_copies.tsv"), [("sample", *AlleleCopies._fields)])
             append_rows(self.stage("fits.tsv"), [("sample", *Fit._fields)])
+            self._genes = GeneRows(cleanup.enter_context(TemporaryFile()))
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -98,9 +101,11 @@ class ResultWriter:
             self._stems[sample] = stem
         return self._stems[sample]
 
-    def expect(self, samples: Iterable[str], with_cohort: bool = False) -> None:
+    def expect(self, samples: Iterable[str], with_cohort: bool = False, with_genes: bool = False) -> None:
         """Set the order of the tables. Refuse now if a user's file has a name that these samples need."""
         self._expected = list(samples)
+        if with_genes:
+            self._folder.require_free(GENES_FILE)
         for name in cohort.FILES if with_cohort else ():
             self._folder.require_free(name)
             self._taken.add(folded(name))
@@ -117,7 +122,13 @@ class ResultWriter:
             self._write_marker_files(result)
             calls_alone = {name: Detection(each.segments) for name, each in result.detections.items()}
             self._rows[result.sample] = dataclasses.replace(
-                result, log2=None, callable=None, skipped=None, evidence=None, detections=calls_alone
+                result,
+                log2=None,
+                callable=None,
+                skipped=None,
+                evidence=None,
+                genes=None,
+                detections=calls_alone,
             )
         if self._report:
             self._report.add(result, self.stem(result.sample))
@@ -142,6 +153,8 @@ class ResultWriter:
         for sample in order:
             if sample in self._rows:
                 self._append_to_tables(self._rows[sample])
+        if self._genes:
+            self._genes.write(self.stage(GENES_FILE), order)
         write_qc(self.stage("qc.tsv"), self._qc.values())
         stems = {sample: self.stem(sample) for sample, row in self._qc.items() if row["status"] == "ok"}
         call_counts = {sample: len(result.calls) for sample, result in self._rows.items()}
@@ -198,6 +211,8 @@ class ResultWriter:
             write_bigwig(self.stage(f"{stem}.log2.bw"), result.log2, genome.lengths)
         if result.evidence is not None:
             write_evidence(self.stage(f"evidence/{stem}.evidence"), result)
+        if result.genes is not None:
+            self._genes.add(result.sample, result.genes)
         if result.callable is not None:
             write_mask_bed(self.stage(f"{stem}.callable.bed"), result.callable, genome)
         if result.skipped is not None:

@@ -67,6 +67,7 @@ def open_alignments(genomes: Genomes, request: Request, scratch: Path) -> Inputs
         stated=request.genome,
         masks=genomes.masks,
         regions=genomes.regions,
+        genes=request.gene_list,
         targets=genomes.targets,
         min_mapping_quality=genomes.min_mapping_quality,
         threads=request.threads,

@@ -1,15 +1,17 @@
 """`seqcna count`: alignments to stored counts. It loads nothing that counting does not need."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from seqcna.formats.archive import require_replaceable
 from seqcna.formats.targets import read_targets
-from seqcna.model import Counts, InputError, Mask, ReadFilters, UsageError
+from seqcna.model import Counts, Genome, InputError, Mask, ReadFilters, Region, UsageError
 from seqcna.model.sites import Sites
 from seqcna.model.targets import Targets
+from seqcna.pipeline.regions import located
 from seqcna.reads.on_targets import laid_out
 from seqcna.reads.sampling import around, is_representative, plan
 from seqcna.reads.sources import Source, open_source, open_sources
@@ -18,6 +20,8 @@ from seqcna.support.files import StrPath, file_stem
 from seqcna.support.threads import ordered_map, thread_count
 
 logger = logging.getLogger(__name__)
+
+Locate = Callable[[Genome], list[Region]]
 
 
 class _Job(NamedTuple):
@@ -31,6 +35,7 @@ def count(
     *,
     targets: StrPath | None = None,
     regions: str | Iterable[str] = (),
+    genes: StrPath | None = None,
     snps: StrPath | None = None,
     reference: StrPath | None = None,
     min_mapping_quality: int | None = None,
@@ -40,19 +45,26 @@ def count(
 
     With `targets`, a BED or an interval list, the counts are on those and on long bins between them.
     With `regions`, an indexed file is read only around those, and in windows that give its baseline.
+    With a file of `genes`, a region may be a gene's name.
     Alleles are counted at the sites of the VCF `snps`; most CRAMs then need their `reference`.
     """
-    regions = _checked(regions, targets)
+    locate = _locator(regions, genes, targets)
     source = open_source(path, reference)
     layout = None if targets is None else laid_out(read_targets(targets), source.genome, source.label)
-    return _load(source, min_mapping_quality, thread_count(threads), _sites(snps), layout, regions)
+    return _load(source, min_mapping_quality, thread_count(threads), _sites(snps), layout, locate)
 
 
-def _checked(regions: str | Iterable[str], targets: StrPath | None) -> list[str]:
+def _locator(regions: str | Iterable[str], genes: StrPath | None, targets: StrPath | None) -> Locate:
     regions = [regions] if isinstance(regions, str) else list(regions)
     if regions and targets is not None:
         raise UsageError("an exome or a panel is counted whole; give --region to call instead")
-    return regions
+    if genes is None:
+        return partial(located, regions, genes=None)
+    if not regions:
+        raise UsageError("--genes serves only to name a --region here; give it to call instead")
+    from seqcna.interpret.annotation.genes import Genes
+
+    return partial(located, regions, genes=Genes(genes))
 
 
 def _sites(snps: StrPath | None) -> Sites | None:
@@ -69,13 +81,13 @@ def _load(
     threads: int,
     sites: Sites | None,
     targets: Targets | None,
-    regions: Sequence[str],
+    locate: Locate,
 ) -> Counts:
     """Stored counts keep their own filters, unless others are asked for: then they are refused."""
     filters = (source.filters or ReadFilters()) if quality is None else ReadFilters(quality)
-    if regions:
+    if regions := locate(source.genome):
         genome = source.genome
-        wanted = Mask.from_intervals(map(genome.region, regions))
+        wanted = Mask.from_intervals(regions)
         excerpt = plan(genome, wanted, around(wanted, genome), source.indexed_records())
         if excerpt and is_representative(counts := source.load(filters, threads, sites, None, excerpt)):
             return counts
@@ -94,16 +106,17 @@ def count_into(
     reference: StrPath | None = None,
     targets: StrPath | None = None,
     regions: Iterable[str] = (),
+    genes: StrPath | None = None,
 ) -> None:
     """Write `folder`/<sample>.counts for each sample. The others finish before a bad one is reported."""
-    threads, regions = thread_count(threads), _checked(regions, targets)
+    threads, locate = thread_count(threads), _locator(regions, genes, targets)
     jobs, errors = _jobs(paths, folder, reference, None if targets is None else read_targets(targets))
     sites = _sites(snps) if jobs else None
     at_once = 2 if len(jobs) > 1 and threads > 1 else 1  # one file's serial steps overlap with the other's
 
     def store(job: _Job) -> str:
         try:
-            counts = _load(job.source, min_mapping_quality, threads // at_once, sites, job.targets, regions)
+            counts = _load(job.source, min_mapping_quality, threads // at_once, sites, job.targets, locate)
             write_counts(counts, job.output)
         except InputError as error:
             return str(error)

@@ -36,7 +36,7 @@ def run(request: Request, open_inputs: Callable[[Request, Path], Inputs]) -> Res
         from seqcna.haplotypes.opening import require_panel
 
         require_panel(request.panel, request.genetic_map)
-    annotate = Annotator(request.genes, request.cytobands, request.annotate)
+    annotate = Annotator(request.gene_list, request.cytobands, request.annotate)
     given, sources = GivenSites.read(request.sites), tuple(request.annotate)
     with (
         base_lookup(request.reference) as base_at,
@@ -50,13 +50,13 @@ def run(request: Request, open_inputs: Callable[[Request, Path], Inputs]) -> Res
             annotate.require_fit(genome, label)
             given.require_fit(genome, label)
         detectors = _checked_detectors(request, inputs)
-        results = map(annotate, _results(request, inputs, detectors))
+        results = _results(request, inputs, detectors, annotate)
         wanted = [*inputs.wanted, *inputs.unreadable]
         if writer is None:
             return replace(
                 _with_cohort(collect(results, wanted, None), request, inputs, given), sources=sources
             )
-        writer.expect(inputs.wanted, with_cohort=_is_joint(inputs, given))
+        writer.expect(inputs.wanted, with_cohort=_is_joint(inputs, given), with_genes=bool(request.genes))
         stream: Iterator[SampleResult] = results
         for entry in detectors:
             if entry.matrix and inputs.markers:
@@ -117,7 +117,9 @@ def _checked_detectors(request: Request, inputs: Inputs) -> Sequence[Detector]:
     )
 
 
-def _results(request: Request, inputs: Inputs, detectors: Sequence[Detector]) -> Iterator[SampleResult]:
+def _results(
+    request: Request, inputs: Inputs, detectors: Sequence[Detector], annotate: Annotator
+) -> Iterator[SampleResult]:
     """Study by study. Bad data fails its own sample and no other."""
     wanted, stated = set(inputs.wanted), request.pedigree.among(inputs.samples)
     for study in inputs.studies:
@@ -152,7 +154,7 @@ def _results(request: Request, inputs: Inputs, detectors: Sequence[Detector]) ->
                     result = within(result, study.regions)
                 if sample in inputs.spellings:
                     result = respelled(result, inputs.spellings[sample])
-                yield replace(result, platform=inputs.platform)
+                yield annotate(replace(result, platform=inputs.platform), study)
     for path, reason in inputs.unreadable.items():
         yield SampleResult(path, failure=reason)
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from seqcna.detectors.entry import Detector
 from seqcna.formats.pedigree import read_pedigree
+from seqcna.interpret.annotation.genes import Genes
 from seqcna.model import InputError, Pedigree, Sex, StatedSex, UsageError
 from seqcna.model.genome import StatedGenome
 from seqcna.model.tumour import StatedTumours
@@ -57,6 +59,11 @@ class Request:
     @property
     def published(self) -> bool:
         return self.method == "published"
+
+    @cached_property
+    def gene_list(self) -> Genes | None:
+        """Read once, for the regions and for the results."""
+        return None if self.genes is None else Genes(self.genes)
 
     def stated_sex(self, sample: str) -> StatedSex:
         return StatedSex(self.pedigree[sample].sex, self.sex)

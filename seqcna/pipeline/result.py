@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
-    """`samples` keep their tracks only if the run wrote no output folder, and always their `skipped` targets.
+    """`samples` keep their tracks and `genes` only if the run wrote no folder, and always `skipped` targets.
 
     A run of several samples has `genotypes`, and with their alleles the pairs of `relatives`.
     """
@@ -157,7 +157,7 @@ def collect(results: Iterable[SampleResult], order: Sequence[str], writer: Resul
         if writer:
             writer.add(result)
             own = {name: Detection(each.segments, each.qc) for name, each in result.detections.items()}
-            result = replace(result, log2=None, callable=None, evidence=None, detections=own)
+            result = replace(result, log2=None, callable=None, evidence=None, genes=None, detections=own)
         if not result.failure:
             logger.info(
                 "%s: %d %s", result.sample, len(result.calls), "call" if len(result.calls) == 1 else "calls"

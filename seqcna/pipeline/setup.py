@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from seqcna.formats.fasta import read_gc
+from seqcna.interpret.annotation.genes import Genes
 from seqcna.mappability.gc_track import read_gc_track
 from seqcna.model import BIN_SIZE, Counts, Genome, InputError, Mask, ReadFilters, canonical
 from seqcna.model.excerpt import regions_of
@@ -22,6 +23,7 @@ from seqcna.normalise.depth.territory import Annotations, Territory, build_terri
 from seqcna.pipeline.excerpts import Needs, around_targets
 from seqcna.pipeline.genome import described
 from seqcna.pipeline.masks import Masks, reference_genome
+from seqcna.pipeline.regions import located
 from seqcna.reads.sampling import is_representative
 from seqcna.reads.sources import Source
 from seqcna.reads.stored import read_counts, write_counts
@@ -110,6 +112,7 @@ def prepare(
     stated: StatedGenome,
     masks: Masks,
     regions: Sequence[str] = (),
+    genes: Genes | None = None,
     targets: StrPath | None = None,
     min_mapping_quality: int | None,
     threads: int,
@@ -129,7 +132,7 @@ def prepare(
     excerpt = None
     if not is_targeted and any(source.is_alignment or source.excerpt for source in sources):
         genome = _joined(own, own).described(stated, sources[0].label)
-        excerpt = needs.excerpt(sources, genome, list(map(genome.region, regions)), bin_size)
+        excerpt = needs.excerpt(sources, genome, located(regions, genome, genes), bin_size)
     masks = replace(masks, excerpt=excerpt) if excerpt else masks
     genomes += masks.track.sources if masks.track else ()
     is_read = excerpt.covers if excerpt else bool
@@ -153,7 +156,7 @@ def prepare(
     masks = masks.named_as(genome)
     mappable = grid.by_contig("mappable", is_read) if grid else None
     gc = gc and genome.matched(gc)
-    wanted = list(regions_of(excerpt.wanted, genome) if excerpt else map(genome.region, regions))
+    wanted = list(regions_of(excerpt.wanted, genome) if excerpt else located(regions, genome, genes))
     if is_targeted:
         from seqcna.pipeline.targets import open_layout
 

@@ -25,6 +25,7 @@ from seqcna.pipeline.genome import described
 from seqcna.pipeline.joint import people_of
 from seqcna.pipeline.loader import Inputs, one_study, study_of_alleles
 from seqcna.pipeline.masks import Masks, reference_genome
+from seqcna.pipeline.regions import located
 from seqcna.pipeline.request import Request
 from seqcna.reads.allele_depths import AlleleDepths, AlleleFile
 from seqcna.reads.snp_pileup import open_snp_pileup
@@ -58,7 +59,7 @@ def open_variants(
         require_fit(genome, os.fspath(paths[0]))  # a header need not declare its contigs
         kept = masks.kept.named_as(genome)
         wanted = (
-            Mask.from_intervals(genome.region(text) for text in regions) if regions else Mask.everything()
+            Mask.from_intervals(located(regions, genome, request.gene_list)) if regions else Mask.everything()
         )
         for file in depths:
             _require_whole(file, genome, (kept, wanted))

@@ -17,6 +17,7 @@ from typing import Any
 
 from seqcna.model import InputError, Pedigree, Person, UsageError
 from seqcna.output.folder import COMPLETION_MARK
+from seqcna.output.gene_table import GENES_FILE
 from seqcna.support.files import atomic_path
 from seqcna.version import __version__
 
@@ -176,7 +177,8 @@ class WorkFolder:
 
     def _has_product(self, job: Job) -> bool:
         product = self.out / job.product
-        names = ("calls.tsv", "genotypes.tsv") if job.rule == "genotype" else SUMMARY_FILES
+        names: tuple[str, ...] = ("calls.tsv", "genotypes.tsv") if job.rule == "genotype" else SUMMARY_FILES
+        names += (GENES_FILE,) * ("genes" in job.options)
         return product.is_file() or all((product / name).is_file() for name in names)
 
     def _file(self, kind: str, key: str) -> Path:

@@ -11,6 +11,7 @@ from typing import Any
 from seqcna.detectors import registry
 from seqcna.formats.text import local_file
 from seqcna.interpret.annotation.annotator import Annotator
+from seqcna.interpret.annotation.genes import Genes
 from seqcna.model import UsageError
 from seqcna.model.tumour import StatedTumours
 from seqcna.normalise.alleles.batch import LEAST_DONORS
@@ -97,7 +98,9 @@ def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> Non
         require_no_alleles_needed(detectors, given.get("panel"))
     require_unrelated(cases, set(normals), sheet.pedigree)
     # A bad file must not wait for the counting.
-    Annotator(given.get("genes"), given.get("cytobands"), given.get("annotate", {}))
+    Annotator(
+        Genes(given["genes"]) if "genes" in given else None, given.get("cytobands"), given.get("annotate", {})
+    )
     GivenSites.read(given.get("sites", ()))
     Request(  # it checks that the options fit each other
         command="workflow",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seqcna.output import cohort
 from seqcna.output.folder import COMPLETION_MARK, OutputFolder
+from seqcna.output.gene_table import GENES_FILE
 from seqcna.output.report.builder import REPORT
 from seqcna.version import __version__
 from seqcna.workflow import tables
@@ -35,7 +36,8 @@ def summarise(work: WorkFolder) -> None:
     with OutputFolder(work.out) as out:
         if folders:
             tables.write(out.stage("calls.tsv"), tables.joined(work.out, cohorts | alone, "calls.tsv"))
-            for name in JOINED_FILES:
+            with_genes = all((work.out / folder / GENES_FILE).exists() for folder in folders)
+            for name in (*JOINED_FILES, *[GENES_FILE] * with_genes):
                 tables.write(out.stage(name), tables.joined(work.out, folders, name))
         for path in (work.out / folder / name for folder in list(cohorts)[:1] for name in cohort.FILES):
             if path.exists():

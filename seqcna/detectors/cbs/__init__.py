@@ -21,4 +21,6 @@ def _settings(published: bool) -> object:
     return AlleleCbsParameters()
 
 
-ENTRY = Detector(name="cbs", finds="steps in LRR and BAF", run=_run, settings=_settings)
+ENTRY = Detector(
+    name="cbs", finds="steps in LRR and BAF", run=_run, settings=_settings, finds_short_losses=True
+)

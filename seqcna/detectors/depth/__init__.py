@@ -30,6 +30,7 @@ ENTRY = Detector(
     settings=_settings,
     signal="depth",
     basis="read depth",
+    finds_short_losses=True,
     by_default=True,
     outcome_column="depth_search",
 )

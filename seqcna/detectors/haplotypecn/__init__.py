@@ -33,6 +33,7 @@ def _settings(published: bool) -> object:
 
 ENTRY = Detector(
     name="haplotypecn",
+    finds_short_losses=True,
     finds="fractional copies of each haplotype",
     run=_run,
     settings=_settings,

@@ -44,6 +44,7 @@ ENTRY = Detector(
     finds="copy-number states in this person alone",
     run=_alone,
     settings=_settings,
+    finds_short_losses=True,
     basis="copy states",
     by_default=True,
 )
@@ -52,6 +53,7 @@ POSTERIOR_ENTRY = Detector(
     finds="copy-number states, weighed again within the trio",
     run=_posterior,
     settings=_family_settings,
+    finds_short_losses=True,
     parents=2,
 )
 JOINT_ENTRY = Detector(
@@ -59,5 +61,6 @@ JOINT_ENTRY = Detector(
     finds="copy-number states of the whole trio at once",
     run=_joint,
     settings=_family_settings,
+    finds_short_losses=True,
     parents=2,
 )

@@ -7,7 +7,7 @@ import pytest
 
 import seqcna
 from seqcna.formats import text
-from seqcna.interpret.annotation import gene_files
+from seqcna.interpret.annotation import exons
 from seqcna.interpret.annotation.genes import MAX_LIST_LENGTH, Genes
 from seqcna.model import Genome, InputError, Segment
 from tests.interpret.annotation.runs import calls, exit_code
@@ -119,7 +119,8 @@ def written(content, name="genes.txt"):
 
 
 def touched(content, start=0, end=10**6):
-    return Genes(written(content)).touched(Segment("s", "chr1", start, end, "loss"))
+    genes = Genes(written(content)).on(Genome({"chr1": 10**7}))
+    return genes.touched(Segment("s", "chr1", start, end, "loss"))[0]
 
 
 @pytest.mark.parametrize("name", ["genes.txt", "genes.gz"])
@@ -226,6 +227,6 @@ def test_a_long_list_ends_in_a_count():
 
 @pytest.mark.parametrize("dialect", [gencode_gtf, bed])
 def test_the_limit_on_genes(monkeypatch, dialect):
-    monkeypatch.setattr(gene_files, "MAX_GENES", 1)
+    monkeypatch.setattr(exons, "MAX_GENES", 1)
     with pytest.raises(InputError, match="limit of 1 genes"):
         touched(dialect(0, "A", 1, 9) + dialect(1, "B", 1, 9))
