@@ -42,6 +42,7 @@ def genomes(tmp_path_factory):
         write_bam(folder / f"{name}.bam", reference, sample, seed)
     (folder / "cut.bam").write_bytes((folder / "dad.bam").read_bytes()[:50_000])
     (folder / "genes.bed").write_text("chr1\t105000\t110000\tGENE1\n")
+    (folder / "known.tsv").write_text("chrom\tstart\tend\tname\taf\nchr1\t100000\t121000\tcnv1\t0.25\n")
     (folder / "bands.txt").write_text("chr1\t0\t200000\tp11\tgneg\nchr1\t200000\t400000\tq11\tgneg\n")
     return folder
 
@@ -83,7 +84,7 @@ def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
     sheet, out = write_sheet(genomes / "sheet.csv", *rows), tmp_path / "out {z} $HOME's"
     command = [sys.executable, "-m", "seqcna", "workflow", sheet, "-o", out, "--reference", "ref.fa"]
     command += ["--mappability", "map.bw", "--genes", "genes.bed", "--cytobands", "bands.txt", "--no-report"]
-    command += ["--", "--cores", "1"]
+    command += ["--annotate", "db=known.tsv", "--", "--cores", "1"]
     with subprocess.Popen(command, cwd=genomes, start_new_session=True) as process:
         while len(started := dates(out, "work/logs/count/*")) < 2:
             assert process.poll() is None
@@ -108,10 +109,12 @@ def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
         pedigree=Pedigree({CHILD: Person("dad"), "dad": Person(sex="male")}),
         genes=genomes / "genes.bed",
         cytobands=genomes / "bands.txt",
+        annotate={"db": genomes / "known.tsv"},
     )
     assert_same_results(out, tmp_path / "single")
     call = table(out / "calls.tsv")[0]
     assert (call["inheritance"], call["genes"], call["cytoband"]) == ("inherited", "GENE1", "1p11")
+    assert (call["db"], call["db_frequency"]) == ("cnv1", "0.25")
     assert not list(out.rglob("*.html"))
     assert seqcna.plot(out, "dad", "chr1:90001-130000").axes
 

@@ -1,12 +1,14 @@
-"""Match calls with the files of known variants that the user names."""
+"""Give calls what the user's files of known variants have at their places."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from seqcna.formats.cnv_sites import read_cnv_sites
-from seqcna.model import Genome, SampleResult, Segment, Segments, UsageError
+from seqcna.formats.known.catalogue import Catalogue, read_known
+from seqcna.interpret.annotation.matching import summarised
+from seqcna.model import Genome, InputError, SampleResult, Segment, Segments, UsageError
 from seqcna.model.segments import COLUMNS, Known
+from seqcna.normalise.depth.polymorphisms import SAME_SITE
 from seqcna.support.files import StrPath
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
@@ -15,30 +17,69 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
 class KnownFiles:
     def __init__(self, files: Mapping[str, StrPath]) -> None:
         _require_usable_names(files)
-        self._files = {name: (path, read_cnv_sites(path)) for name, path in files.items()}
+        self._files = {name: read_known(path) for name, path in files.items()}
 
     def require_fit(self, genome: Genome, label: str) -> None:
-        for path, file in self._files.values():
-            if file.genome.lengths:
-                file.genome.require_same_build(genome, str(path), label)
+        """Refuse files of another build."""
+        for catalogues in self._files.values():
+            _fitting(catalogues, genome, label)
 
     def added_to(self, result: SampleResult) -> SampleResult:
+        """Rejected candidates and the detectors' own calls too, where an empty cell would mean no match."""
         if not self._files:
             return result
+        label = f"sample {result.sample}"
+        sources = [
+            _Source(name, _fitting(catalogues, result.genome, label), result.genome)
+            for name, catalogues in self._files.items()
+        ]
 
-        def matched(call: Segment, source: str) -> Known:
-            names = (
-                site.name or "unnamed"
-                for site in self._files[source][1].sites
-                if result.genome.find(site.chrom) == call.chrom
-                and 2 * (min(site.end, call.end) - max(site.start, call.start)) >= call.length
-            )
-            return Known(source, ",".join(names))
+        def annotated(rows: Segments) -> Segments:
+            return Segments(replace(row, known=tuple(source.at(row) for source in sources)) for row in rows)
 
-        calls = (
-            replace(call, known=tuple(matched(call, name) for name in self._files)) for call in result.calls
+        detections = {
+            name: replace(each, segments=annotated(each.segments)) for name, each in result.detections.items()
+        }
+        return replace(
+            result, calls=annotated(result.calls), rejected=annotated(result.rejected), detections=detections
         )
-        return replace(result, calls=Segments(calls))
+
+
+class _Source:
+    """A file's entries under a genome's names for the contigs, in which both 23 and X may be X."""
+
+    def __init__(self, name: str, catalogue: Catalogue, genome: Genome) -> None:
+        self._name, self._catalogue = name, catalogue
+        self._contigs: dict[str | None, list[str]] = {}
+        for contig in catalogue.contigs:
+            self._contigs.setdefault(genome.find(contig), []).append(contig)
+
+    def at(self, call: Segment) -> Known:
+        entries = (
+            entry
+            for contig in self._contigs.get(call.chrom, ())
+            for entry in self._catalogue.overlapping(
+                call.region._replace(chrom=contig), SAME_SITE * call.length
+            )
+        )
+        return summarised(self._name, call, entries)
+
+
+def _fitting(catalogues: Sequence[Catalogue], genome: Genome, label: str) -> Catalogue:
+    """Of a file's catalogues, the one for this genome."""
+    path, builds = catalogues[0].path, " and ".join(each.build for each in catalogues)
+    if genome.build and builds:
+        name = genome.build.name
+        if (own := next((each for each in catalogues if each.build == name), None)) is None:
+            raise InputError(f"{path} is for {builds} but {label} is on {name}; give the file for {name}")
+        if not own.genome.exact:  # its word stands, even if a row overruns a contig
+            return own
+    elif len(catalogues) > 1:
+        raise InputError(f"{path} is for {builds}, and the build of {label} is unknown; name it with --build")
+    else:
+        own = catalogues[0]
+    own.genome.require_same_build(genome, str(path), label)
+    return own
 
 
 def _require_usable_names(files: Mapping[str, StrPath]) -> None:

@@ -1,0 +1,1 @@
+"""Files of known variants and of dosage-sensitive places, as their publishers write them."""
