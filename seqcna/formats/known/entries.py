@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import isnan, nan
 from typing import NamedTuple
 
-from seqcna.formats.text import MISSING, convert
+from seqcna.formats.cells import MISSING, convert
 from seqcna.model import Region, canonical
 from seqcna.model.builds import BUILDS
 from seqcna.model.segments import TYPES

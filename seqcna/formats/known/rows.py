@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from math import nan
 
+from seqcna.formats.cells import MISSING, convert, is_a
 from seqcna.formats.known.entries import (
     EITHER,
     Entry,
@@ -14,7 +15,6 @@ from seqcna.formats.known.entries import (
     share,
     variants,
 )
-from seqcna.formats.text import MISSING, convert
 from seqcna.model import Region
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 
@@ -22,7 +22,7 @@ Row = Mapping[str, str]  # cells by their meaning; see `tables.TITLES`
 
 LEAST_TESTED = 100  # people; among fewer, a single carrier would make a variant common
 _LOCATION = re.compile(r"([^:]+):([\d,]+)[-\u2013]([\d,]+)")
-_NOT_PLACED = ("tbd", *MISSING)
+_NOT_PLACED = ("tbd", "TBD", *MISSING)
 _DOSAGE_SCORES = {
     "sufficient": "3",
     "emerging": "2",
@@ -43,7 +43,7 @@ def _region(row: Row, origin: int) -> Region | None:
         chrom, first, last = row["chrom"], row["start"], row["end"]
     elif match := _LOCATION.fullmatch("".join(row["location"].split())):
         (chrom, first, last), origin = match.groups(), 1
-    elif row["location"].lower() in _NOT_PLACED or row["location"] in MISSING:
+    elif row["location"] in _NOT_PLACED:
         return None
     else:
         raise ValueError("the location is not CONTIG:START-END; mend it")
@@ -70,13 +70,14 @@ def _number(cell: str) -> float:
 
 
 def table_entries(row: Row, origin: int) -> Iterator[Entry]:
-    """A row with a type or a frequency is a variant, and any other is a place."""
+    """A row with a type or a frequency is a variant. One with neither, or of an unknown type, is a place."""
     types = call_types(row.get("type", ""))
     if types == () or not (region := _region(row, origin)):
         return
     name, score = row.get("name", ""), _text(row, "score")
     name = "" if name == "." else name
-    if types is None and row.keys().isdisjoint(("frequency", "losses", "loss_frequency")):
+    is_counted = "losses" in row or "loss_frequency" in row
+    if types is None and not (is_counted or ("frequency" in row and not _text(row, "type"))):
         yield Entry(region, name, Kind.PLACE, score=score)
     else:
         yield from variants(region, name, _frequencies(row, types or EITHER), row.get("filter", ""), score)
@@ -103,7 +104,8 @@ def bed_entries(row: Row) -> Iterator[Entry]:
     if is_type(row.get("score", "")):
         return table_entries({**row, "type": row["score"], "score": ""}, 0)
     ending = row.get("name", "").rpartition("_")[2]
-    return table_entries({**row, "type": ending} if is_type(ending) else row, 0)
+    is_typed = is_type(ending) and call_types(ending)  # INS and TRA are genes too
+    return table_entries({**row, "type": ending} if is_typed else row, 0)
 
 
 def recurrent_entries(row: Row) -> Iterator[Entry]:
@@ -124,10 +126,11 @@ def dosage_entries(row: Row) -> Iterator[Entry]:
 
 def _dosage_score(cell: str) -> str:
     """ClinGen's lists have numbers, and its CSV has words."""
-    if (number := cell.removesuffix(".0")) in _DOSAGE_SCORES.values():
-        return number
-    if cell in (*MISSING, "-1"):
-        return ""
+    if is_a(cell, "number"):
+        if not (number := convert(cell, "number")) >= 0:  # missing, or -1 for not evaluated
+            return ""
+        if f"{number:g}" in _DOSAGE_SCORES.values():
+            return f"{number:g}"
     for words, score in _DOSAGE_SCORES.items():
         if cell.lower().startswith(words):
             return score

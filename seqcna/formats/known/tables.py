@@ -9,35 +9,36 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqcna.formats.cells import is_a, titled_columns
 from seqcna.formats.intervals import COMMENTS, IntervalTable, find_intervals
 from seqcna.formats.known import rows
 from seqcna.formats.known.entries import Entry, stated_build
-from seqcna.formats.text import Columns, Table, find_table, is_a
+from seqcna.formats.text import Columns, Table, find_table
 from seqcna.model import InputError
 from seqcna.support.files import StrPath
 
 # For each meaning, its titles, best first: in lower case, and with letters and digits only.
 TITLES = {
     "name": (
-        *("name", "id", "variantaccession", "populationcnvid", "variant"),
-        *("iscaregionname", "generegion", "genesymbol", "gene", "sample"),
+        "name id variantaccession populationcnvid variant iscaregionname generegion genesymbol gene sample"
     ),
-    "type": ("variantsubtype", "svtype", "vartype", "varianttype", "type"),
-    "frequency": ("af", "sf", "frequency", "freq"),
-    "copy_shares": ("cnfreq",),
-    "losses": ("observedlosses", "deletionobservations"),
-    "gains": ("observedgains", "duplicationobservations"),
-    "tested": ("samplesize",),
-    "loss_frequency": ("lossfrequency",),
-    "gain_frequency": ("gainfrequency",),
-    "filter": ("filter",),
-    "score": ("score",),
-    "colour": ("itemrgb",),
-    "curation": ("iscaid", "hgncisca"),
-    "haploinsufficiency": ("haploinsufficiencyscore", "haploinsufficiency"),
-    "triplosensitivity": ("triplosensitivityscore", "triplosensitivity"),
+    "type": "variantsubtype svtype vartype varianttype type",
+    "frequency": "af sf frequency freq",
+    "copy_shares": "cnfreq",
+    "losses": "observedlosses deletionobservations",
+    "gains": "observedgains duplicationobservations",
+    "tested": "samplesize",
+    "loss_frequency": "lossfrequency",
+    "gain_frequency": "gainfrequency",
+    "filter": "filter",
+    "score": "score",
+    "colour": "itemrgb",
+    "curation": "iscaid hgncisca",
+    "haploinsufficiency": "haploinsufficiencyscore haploinsufficiency",
+    "triplosensitivity": "triplosensitivityscore triplosensitivity",
 }
 _DOSAGE = {"haploinsufficiency", "triplosensitivity"}
+_CLINGEN_NAMES = ("genesymbol", "iscaid", "generegion")
 _LOCATIONS = {"genomiclocation": "", "grch37": "GRCh37", "grch38": "GRCh38"}  # with the build that each names
 _ONE_BASED = ("variantaccession", "populationcnvid")  # titles that mark DGV's and DECIPHER's tables
 _DBVAR_PLACE = {"chrom": "chr", "start": "outermoststart", "end": "outermoststop"}
@@ -68,20 +69,19 @@ class Layout(NamedTuple):
         kinds: Columns = dict.fromkeys(self.columns.values(), "label")
         ragged = self.table.delimiter == "\t" or not self.has_header  # else a stray comma may shift the cells
         for batch in self.table.batches(kinds, header=self.has_header, comments=COMMENTS, ragged=ragged):
-            labels = [batch[column] for column in self.columns.values()]
-            cells = (map(names.__getitem__, codes.tolist()) for names, codes in labels)
+            cells = [batch[column].cells() for column in self.columns.values()]
             for index, row in enumerate(zip(*cells, strict=True)):
                 try:
                     yield from self.read_row(dict(zip(self.columns, row, strict=True)))
                 except ValueError as error:
-                    batch.require(np.arange(labels[0].codes.size) != index, str(error))
+                    batch.require(np.arange(len(cells[0])) != index, str(error))
 
 
 def find_layouts(path: StrPath) -> list[Layout]:
     """One for each build that the file has positions for."""
     table = None
     with suppress(InputError):  # any fault of the file itself is met again below
-        table = find_table(path, _is_published, "", COMMENTS)
+        table = find_table(path, _is_published, "", comments=())  # a header behind a # may have commas
     if table is not None:
         layouts = _published(table)
     elif intervals := find_intervals(path):
@@ -93,12 +93,6 @@ def find_layouts(path: StrPath) -> list[Layout]:
 
 def _titles(cells: Sequence[str]) -> list[str]:
     return [re.sub(r"^x\.|[^a-z0-9]", "", cell.lower()) for cell in cells]  # R reads #name as X.name
-
-
-def _columns(titles: list[str]) -> dict[str, int]:
-    """Of two columns with one title, as gnomAD has svtype and SVTYPE, the first counts."""
-    found = {meaning: [title for title in own if title in titles] for meaning, own in TITLES.items()}
-    return {meaning: titles.index(own[0]) for meaning, own in found.items() if own}
 
 
 def _is_gold_standard(cells: list[str]) -> bool:
@@ -114,7 +108,8 @@ def _is_dgv_merged(cells: list[str]) -> bool:
 def _is_published(cells: list[str]) -> bool:
     """Whether a line begins one of the layouts that have no plain columns of contig, start and end."""
     titles = set(_titles(cells[:20]))
-    is_clingen = not titles.isdisjoint(TITLES["haploinsufficiency"]) and "start" not in titles
+    is_scored = not titles.isdisjoint(TITLES["haploinsufficiency"].split())
+    is_clingen = is_scored and not titles.isdisjoint(_CLINGEN_NAMES) and "start" not in titles
     is_dbvar = titles.issuperset(_DBVAR_PLACE.values())
     return is_clingen or is_dbvar or _is_gold_standard(cells) or _is_dgv_merged(cells)
 
@@ -125,7 +120,7 @@ def _published(table: Table) -> list[Layout]:
     if _is_dgv_merged(table.cells):
         return [Layout(table, False, _DGV_MERGED, partial(rows.table_entries, origin=0))]
     titles = _titles(table.cells)
-    columns = _columns(titles)
+    columns = titled_columns(titles, TITLES)
     if _DOSAGE.isdisjoint(columns):
         place = {meaning: titles.index(title) for meaning, title in _DBVAR_PLACE.items()}
         return [Layout(table, True, columns | place, partial(rows.table_entries, origin=1))]
@@ -143,11 +138,11 @@ def _published(table: Table) -> list[Layout]:
 
 def _titled(intervals: IntervalTable) -> Layout:
     table, titles = intervals.table, _titles(intervals.table.cells)
-    columns = _columns(titles) | dict(zip(("chrom", "start", "end"), intervals.position_columns, strict=True))
+    columns = titled_columns(titles, TITLES) | dict(
+        zip(("chrom", "start", "end"), intervals.position_columns, strict=True)
+    )
     if "name" not in columns and len(columns) == 3 and intervals.width > 3:
         columns["name"] = intervals.fourth_column
-    if "losses" in columns:
-        columns.pop("score", None)  # UCSC fills it with zeros
     if not _DOSAGE.isdisjoint(columns):
         return Layout(table, True, columns, rows.dosage_entries)
     if "recurrent" in _clingen_track(table):

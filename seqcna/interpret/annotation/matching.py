@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from math import inf, isnan, nan
 from typing import NamedTuple
 
+from seqcna.formats.cells import convert, is_a
 from seqcna.formats.known.entries import Entry, Kind
-from seqcna.formats.text import convert, is_a
 from seqcna.model import Region, Segment
 from seqcna.model.segments import Known
 from seqcna.normalise.depth.polymorphisms import SAME_SITE

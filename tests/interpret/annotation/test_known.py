@@ -151,6 +151,10 @@ def test_dosage_scores_of_genes(known, call, names, score):
     assert known(files.clingen_list(*GENES), *call) == (names, None, score)
 
 
+def test_a_curation_list_saved_as_csv_gives_the_same(known):
+    assert known(files.clingen_list(*GENES).replace("\t", ";"), 5000, 7000) == ("BOTH (score 3)", None, "3")
+
+
 def test_a_gain_whose_ends_may_hold_the_gene_gets_its_score(known):
     assert known(files.clingen_list(*GENES), 5100, 6900, "gain", start_low=4500, end_high=7500)[2] == "2"
 
@@ -199,6 +203,7 @@ def test_a_plain_bed_matches_any_call_that_touches_it(known):
     text = tabbed((1, 0, 1000, "a,b", 9), (1, 1500, 1600, "=c", 10), (23, 0, 10, "x", "."))
     assert known(text, 900, 9000, "roh") == ("=c (score 10),a;b (score 9; 10% of it)", None, "10")
     assert known(text, 0, 10, chrom="chrX")[0] == "x"
+    assert known("1 100 200 INS\n", 0, 900)[0] == "INS"
     assert known("1 100 200\n", 0, 900)[0] == "chr1:101-200"
 
 
@@ -210,6 +215,15 @@ def test_a_bed_may_give_types(known, cells):
         "",
         "",
     ]
+
+
+def test_a_title_does_not_make_a_bed_clingens(known):
+    assert known("# haploinsufficiency GRCh38\n1\t0\t9\tA\n", 0, 9, "gain")[0] == "A"
+
+
+def test_a_row_of_unknown_type_lends_no_frequency(known):
+    text = "chrom,start,end,name,type,af\n1,0,100,alu,MEI,0.5\n1,0,100,cnv,,0.1\n"
+    assert known(text, 0, 100) == ("cnv,alu", 0.1, "")
 
 
 def test_a_long_list_ends_in_a_count(known):
