@@ -1,11 +1,11 @@
 """Pictures of a region or of a whole tumour, from the evidence in an output folder."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seqcna.interpret.annotation.gene_beds import gene_of
 from seqcna.model import Evidence, Genome, InputError, Region, SampleResult, Segment, UsageError
 from seqcna.model.tumour import AlleleCopies
 from seqcna.output.evidence import read_sample
@@ -22,6 +22,7 @@ DPI = 130
 FLANK_SHARE, FLANK_BINS, FLANK_MARKERS = 0.25, 20, 20  # on each side of a gene: of its length, and at least
 # By format, the key of the metadata that names the maker, and the metadata that would hold the time.
 _FORMATS = {"png": ("Software", ()), "svg": ("Creator", ("Date",)), "pdf": ("Creator", ("CreationDate",))}
+_AFTER_GENE = re.compile(r"[ _.:|]|-2\d\d_")  # in a target's name: ATM.E50, BRCA1_exon3, RHD-201_4
 _MAKER = "seqcna plot"
 _MARK_REACH = 1 << 16  # bytes from either end of a picture within which its metadata lie
 
@@ -77,7 +78,9 @@ def _named_targets(evidence: Evidence, genome: Genome) -> Iterator[tuple[str, Re
         view, spans = evidence.depth(chrom, 0, genome.lengths[chrom]), dict[str, Region]()
         assert view and view.targets
         for names, start, end in zip(view.targets.names, view.starts, view.targets.ends, strict=True):
-            for name in {each for own in names.split(",") if own for each in (own, gene_of(own))}:
+            for name in {
+                each for own in names.split(",") if own for each in (own, _AFTER_GENE.split(own)[0])
+            }:
                 spans[name] = Region(chrom, spans[name].start if name in spans else int(start), int(end))
         yield from spans.items()
 

@@ -17,7 +17,7 @@ LONGEST_INTRON = 1_200_000  # bases; no human one is longer
 _NAME_TITLE = re.compile(r"(?i)gene([ _.]?(name|symbol))?|symbol")
 _STRAND_TITLE = re.compile(r"(?i)strand")
 _EXON_TITLE = re.compile(r"(?i)exon([ _.]?(number|no|rank))?")
-_NAMED_EXON = re.compile(r"(?i)(.+?)[ _.:|-]+ex(?:on)?[ _.-]?(\d{1,4})[a-z]?")
+_NAMED_EXON = re.compile(r"(?i)(.+?)(?:[ _.:|-]+ex(?:on)?[ _.-]?|\.e)(\d{1,4})[a-z]?")
 _UCSC_EXON = re.compile(r"(.+)_(?:exon|cds)_\d+_\d+_.+_\d+_([fr])")  # its numbers ignore the strand
 _NUMBER = re.compile(r"(?i)(?:ex(?:on)?[ _.-]?)?(\d{1,4})")
 
@@ -39,12 +39,6 @@ def read_bed_genes(table: Table) -> list[Gene]:
     for _, group in groupby((row for row in rows if not row.blocks), lambda row: row[:3]):
         genes += map(_gene, _within_reach(group))
     return genes
-
-
-def gene_of(name: str) -> str:
-    """Of a row that is named as one of its exons, such as `BRCA1_exon3`; else the name itself."""
-    match = _UCSC_EXON.fullmatch(name) or _NAMED_EXON.fullmatch(name)
-    return match[1] if match else name
 
 
 def _within_reach(rows: Iterable[_Row]) -> Iterator[list[_Row]]:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from seqcna.formats.text import Block, convert, find_table, is_a, read_blocks, split
 from seqcna.interpret.annotation.exons import Gene, joined, listable, require_few
 from seqcna.interpret.annotation.gene_beds import COMMENTS, read_bed_genes
-from seqcna.interpret.annotation.transcripts import Key, Transcripts
+from seqcna.interpret.annotation.transcripts import Key, Transcripts, canonical_lines
 from seqcna.model import InputError
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 from seqcna.support.files import StrPath
@@ -49,10 +49,14 @@ def _is_bed(cells: list[str]) -> bool:
     return len(cells) >= 4 and all(is_a(cell, "whole") for cell in cells[1:3])
 
 
-def _features(path: StrPath) -> list[Gene]:
-    """Gene rows; in a file with none, transcript rows; with neither, the span of each transcript's rows."""
+def _features(path: StrPath, skims: bool = True) -> list[Gene]:
+    """Gene rows; in a file with none, transcript rows; with neither, the span of each transcript's rows.
+
+    It `skims` for canonical transcripts, and reads the file again if that leaves a gene without exons.
+    """
     spans: dict[tuple[Key, str, int], Gene] = {}
     best, transcripts = len(_FEATURES) - 1, Transcripts()
+    has_skipped = False
     for block in _before_sequences(path):
         for level, patterns in enumerate(_FEATURES[: best + 1]):
             if found := [row for pattern in patterns for row in _rows(block, *pattern)]:
@@ -64,13 +68,16 @@ def _features(path: StrPath) -> list[Gene]:
             key = (chrom, own), gene.name, 0 if best == len(_FEATURES) - 1 else gene.start
             other = spans.get(key, gene)
             spans[key] = gene._replace(start=min(gene.start, other.start), end=max(gene.end, other.end))
+        text = canonical_lines(block.text) if skims else block.text
+        has_skipped |= len(text) < len(block.text)
         try:
-            transcripts.add(block.text)
+            transcripts.add(text)
         except ValueError as error:
             list(_rows(block, r"exon\t", 3))  # which names the line
             raise InputError(f"{path}: {error}; mend the file") from None
         require_few(path, max(len(spans), len(transcripts)))
-    return [gene._replace(transcript=transcripts.chosen(key, gene)) for (key, _, _), gene in spans.items()]
+    genes = [gene._replace(transcript=transcripts.chosen(key, gene)) for (key, _, _), gene in spans.items()]
+    return _features(path, False) if has_skipped and not all(gene.transcript for gene in genes) else genes
 
 
 def _before_sequences(path: StrPath) -> Iterator[Block]:

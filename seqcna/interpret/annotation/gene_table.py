@@ -10,14 +10,14 @@ import numpy as np
 from seqcna.interpret.annotation.exons import Gene
 from seqcna.interpret.annotation.genes import ContigGenes, GeneMap
 from seqcna.interpret.annotation.sensitivity import Sensitivity
-from seqcna.model import SampleResult, Segment
+from seqcna.model import Mask, SampleResult, Segment
 from seqcna.model.genes import STATUSES, GeneTable
 from seqcna.stats.partition import partition
 from seqcna.stats.quality import quality_of_odds
 
 LEAST_CALLABLE = 0.75  # of a gene that is plainly normal
 EVEN_QUALITY = quality_of_odds(0)
-# Filters that leave a doubt. The others say that the signal is a wave, a flaw or missing data.
+# Filters that leave a doubt. The others say that the signal is a wave or a flaw, or is missing.
 _DOUBTS = (
     "low_quality",
     "too_short",
@@ -25,7 +25,6 @@ _DOUBTS = (
     "mappability",
     "median_filter",
     "controls_disagree",
-    "unknown_baseline",
     "unknown_ploidy",
 )
 _CHANGES = ("loss", "gain")
@@ -44,9 +43,8 @@ def gene_table(genes: GeneMap, result: SampleResult, sensitivity: Sensitivity) -
     rows: dict[str, list[Segment]] = defaultdict(list)
     for row in (*result.calls, *filter(_is_likely, result.rejected)):
         rows[row.chrom].append(row)
-    for row in result.segments:  # the normal copies inside an event have no call of their own
-        if row.type == "neutral" and any(_holds(call, row) for call in rows[row.chrom]):
-            rows[row.chrom].append(row)
+    for row in _normal_places(result):
+        rows[row.chrom].append(row)
     parts = [_columns(chrom, own, rows[chrom], sensitivity) for chrom, own in genes.listed.items()]
     columns: dict[str, Any] = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return GeneTable(
@@ -61,16 +59,38 @@ def _is_likely(row: Segment) -> bool:
     return row.type in _CHANGES and row.filter in _DOUBTS and not row.quality < EVEN_QUALITY
 
 
-def _holds(call: Segment, row: Segment) -> bool:
-    return call.start < row.start and row.end < call.end and call.type in _CHANGES and not call.filter
+def _normal_places(result: SampleResult) -> Iterator[Segment]:
+    """Those inside a loss or a gain, which have no call of their own."""
+    inner = Mask.from_intervals(call.region for call in result.calls if call.type in _CHANGES)
+    for row in result.segments:
+        if row.type == "neutral" and inner.kept_bases(row.chrom, [row.start, row.end])[0] == row.length:
+            yield row
 
 
 def _columns(
     chrom: str, genes: ContigGenes, rows: Sequence[Segment], sensitivity: Sensitivity
 ) -> dict[str, np.ndarray]:
+    columns = _without_calls(chrom, genes, sensitivity)
+    copies, in_tumour = columns["copy_number"], columns["tumour_copies"]
+    for row, hits in _hits(genes, rows).items():
+        status, call, share, note = _verdict(hits)
+        is_judged, own = columns["status"][row] != "not callable", columns["note"][row]
+        if own:
+            note += f"; {own}" if is_judged else f"; not callable alone: {own}"
+        columns["status"][row], columns["affected_share"][row], columns["note"][row] = status, share, note
+        if call.filter:
+            copies[row] = in_tumour[row] = math.nan
+        elif not status.startswith("intronic") and (is_judged or call.type != "roh"):
+            copies[row] = call.copy_number
+            in_tumour[row] = math.nan if call.tumour_copies is None else call.tumour_copies
+    return columns
+
+
+def _without_calls(chrom: str, genes: ContigGenes, sensitivity: Sensitivity) -> dict[str, np.ndarray]:
     seen, normal = sensitivity.seen(chrom, genes), sensitivity.normal_copies(chrom, genes)
+    is_wanted, tumour = sensitivity.is_wanted(chrom, genes.starts, genes.ends), sensitivity.result.tumour
     reasons = {
-        "outside the regions": ~sensitivity.is_wanted(chrom, genes.starts, genes.ends),
+        "outside the regions": ~is_wanted,
         "no copy is expected in this sex, or the sex is unknown": normal == 0,
         seen.lack: seen.share == 0,
         "too little signal to show even the loss of the whole gene": np.isnan(seen.limit),
@@ -78,28 +98,19 @@ def _columns(
     }
     note = np.array(list(reasons), object)[np.argmax(list(reasons.values()), axis=0)]
     is_judged = note == ""
-    kinds = np.array(["not callable", "partly callable", "normal"], object)
-    status = kinds[is_judged * (1 + (seen.share >= LEAST_CALLABLE))]
-    copies = np.where(is_judged, normal, np.nan)
-    in_tumour = copies.copy() if sensitivity.result.tumour else np.full(normal.size, np.nan)
-    affected = np.where(is_judged, 0, np.nan)
-    for row, hits in _hits(genes, rows).items():
-        status[row], call, affected[row], said = _verdict(hits)
-        note[row] = "; ".join(filter(None, (said, note[row])))
-        if status[row].startswith("possible"):
-            copies[row] = in_tumour[row] = math.nan
-        elif not status[row].startswith("intronic") and (is_judged[row] or call.type != "roh"):
-            copies[row] = call.copy_number
-            in_tumour[row] = math.nan if call.tumour_copies is None else call.tumour_copies
+    for row in np.flatnonzero(is_judged * seen.missed_exons).tolist():
+        note[row] = f"not callable: {seen.missed_exons[row]} of {genes.exon_counts[row]} exons"
+    statuses = np.array(["not callable", "partly callable", "normal"], object)
+    is_fitted = tumour is not None and any(row.chrom == chrom for row in tumour.copies)
     return {
         "start": genes.starts,
         "end": genes.ends,
-        "copy_number": copies,
-        "status": status,
+        "copy_number": np.where(is_judged, normal, np.nan),
+        "status": statuses[is_judged * (1 + (seen.share >= LEAST_CALLABLE))],
         "callable_share": seen.share,
         "detection_limit": np.where(is_judged, seen.limit, np.nan),
-        "affected_share": affected,
-        "tumour_copies": in_tumour,
+        "affected_share": np.where(is_judged, 0, np.nan),
+        "tumour_copies": np.where(is_fitted & is_wanted & (normal > 0), normal, np.nan),
         "note": note,
     }
 

@@ -11,6 +11,7 @@ from seqcna.interpret.annotation.gene_files import read_genes
 from seqcna.model import Genome, InputError, Region, Segment
 from seqcna.model.karyotype import is_pseudoautosomal
 from seqcna.support.files import StrPath
+from seqcna.support.numeric import prefix_sums
 
 MAX_LIST_LENGTH = 32_000  # characters; a spreadsheet's cell holds 32,767
 MOST_WHOLE_GENES = 20  # a call with more names the exons only of the genes that it cuts
@@ -24,6 +25,13 @@ class ContigGenes:
         self.genes = sorted(genes, key=lambda gene: gene[1:4])
         self.starts, self.ends = np.array([gene[1:3] for gene in self.genes], np.int64).reshape(-1, 2).T
         self.exons = [gene.transcript.exons if gene.transcript else _NO_EXONS for gene in self.genes]
+        self.exon_counts = np.array(list(map(len, self.exons)))
+
+    def missed_exons(self, spans: np.ndarray) -> np.ndarray:
+        """How many of each gene's exons share no base with the disjoint `spans`."""
+        starts, ends = np.concatenate(self.exons).T
+        is_missed = spans[:, 1].searchsorted(starts, "right") >= spans[:, 0].searchsorted(ends)
+        return np.diff(prefix_sums(is_missed)[np.append(0, self.exon_counts.cumsum())]).astype(int)
 
     def within(self, start: int, end: int) -> list[int]:
         """The rows of those that share a base with a span."""

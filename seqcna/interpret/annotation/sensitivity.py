@@ -27,6 +27,7 @@ from seqcna.stats.power.targets import TargetGauge
 from seqcna.support.numeric import prefix_sums, quotient, robust_sd
 
 MARKER_REACH = 5  # usual distances between markers; what lies further from any is not seen
+NO_TARGET = "no callable target"
 WIDEST_NOISE = 1024  # bins of a track
 
 
@@ -35,6 +36,7 @@ class Seen(NamedTuple):
 
     share: np.ndarray
     limit: np.ndarray
+    missed_exons: np.ndarray
     lack: str
 
 
@@ -57,21 +59,21 @@ class Sensitivity:
         return _bases(self.study.regions or Mask.everything(), chrom, starts, ends) > 0
 
     def seen(self, chrom: str, genes: ContigGenes) -> Seen:
-        nothing = np.zeros(len(genes.genes)), np.full(len(genes.genes), np.nan)
         if (own := self.study.genome.find(chrom)) is None or self.result.callable is None:
-            return Seen(*nothing, "its contig is not in the input")
+            return _unseen(genes, "its contig is not in the input")
         profile, kept = self.study.profiles.get(self.result.sample), self.result.callable
         if not (self.has_depth or self._has_markers):
-            return Seen(*nothing, "losses were not looked for, or cannot be trusted")
+            return _unseen(genes, "short losses were not looked for, or the depth is too uneven")
         if self.has_depth and profile and profile.on_targets:
             return self._on_targets(own, genes, profile)
         gauges = list(self._of_depth(own) if self.has_depth else self._of_markers(own))
         lengths = limits(self._within_regions(own, gauges), genes.starts, genes.ends)
         if self.has_depth:
-            return Seen(_share(kept, own, genes), lengths, "masked or not read")
+            return _seen_in(kept, own, genes, lengths, "masked or not read")
         positions = self._measured(own)
         has_any = positions.searchsorted(genes.ends) > positions.searchsorted(genes.starts)
-        return Seen(_share(kept & _near(own, positions), own, genes) * has_any, lengths, "no markers")
+        seen = _seen_in(kept & _near(own, positions), own, genes, lengths, "no markers")
+        return seen._replace(share=seen.share * has_any)
 
     @cached_property
     def has_depth(self) -> bool:
@@ -159,32 +161,21 @@ class Sensitivity:
         """A gene is its targets. Losses start at one of them, since others would only add introns."""
         assert profile.on_targets is not None
         targets, contig = profile.on_targets.targets, profile.on_targets.contigs.get(chrom)
-        share, lengths = np.zeros(len(genes.genes)), np.full(len(genes.genes), np.nan)
-        if contig is not None:
-            spans = targets.spans[chrom][targets.is_target[chrom]]
-            first, last = _touched(spans, genes.starts, genes.ends)
-            seen = prefix_sums(np.isin(spans[:, 0], contig.spans[:, 0]))
-            share = quotient(seen[last] - seen[first], last - first)
-            share = np.minimum(share, _exon_share(contig.spans, genes))
-            rows = np.flatnonzero(share)
-            first, last = first[rows], last[rows]
-            anchors = spans[(first[:, None] + (last - first)[:, None] * even_shares()).astype(np.intp), 0]
-            probability = depth_method.TARGET_PARAMETERS.min_probability
-            gauge = TargetGauge(chrom, contig, profile.noise, probability, self._cells)
-            lengths[rows] = limits(gauge.finds, spans[first, 0], spans[last - 1, 1], anchors)
-        return Seen(share, np.minimum(lengths, genes.ends - genes.starts), "no callable target")
-
-
-def _touched(spans: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first of the disjoint `spans` that each interval touches, and the one after the last."""
-    return spans[:, 1].searchsorted(starts, "right"), spans[:, 0].searchsorted(ends)
-
-
-def _exon_share(spans: np.ndarray, genes: ContigGenes) -> np.ndarray:
-    """Of each gene's exons, those that the spans touch; 1 without exons."""
-    counts = np.array(list(map(len, genes.exons)))
-    first, last = _touched(spans, *np.concatenate(genes.exons).T)
-    return quotient(np.diff(prefix_sums(first < last)[np.append(0, counts.cumsum())]), counts, 1.0)
+        if contig is None:
+            return _unseen(genes, NO_TARGET)
+        spans, missed = targets.spans[chrom][targets.is_target[chrom]], genes.missed_exons(contig.spans)
+        first, last = spans.mean(axis=1).searchsorted([genes.starts, genes.ends])
+        seen = prefix_sums(np.isin(spans[:, 0], contig.spans[:, 0]))
+        share = np.minimum(
+            quotient(seen[last] - seen[first], last - first), 1 - quotient(missed, genes.exon_counts)
+        )
+        rows, lengths = np.flatnonzero(share), np.full(share.size, np.nan)
+        first, last = first[rows], last[rows]
+        anchors = spans[(first[:, None] + (last - first)[:, None] * even_shares()).astype(np.intp), 0]
+        probability = depth_method.TARGET_PARAMETERS.min_probability
+        gauge = TargetGauge(chrom, contig, profile.noise, probability, self._cells)
+        lengths[rows] = limits(gauge.finds, spans[first, 0], spans[last - 1, 1], anchors)
+        return Seen(share, np.minimum(lengths, genes.ends - genes.starts), missed, NO_TARGET)
 
 
 def _bases(mask: Mask, chrom: str, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -195,8 +186,13 @@ def _bases(mask: Mask, chrom: str, starts: np.ndarray, ends: np.ndarray) -> np.n
     return np.interp(ends, rows.ravel(), sums) - np.interp(starts, rows.ravel(), sums)
 
 
-def _share(mask: Mask, chrom: str, genes: ContigGenes) -> np.ndarray:
-    return _bases(mask, chrom, genes.starts, genes.ends) / (genes.ends - genes.starts)
+def _seen_in(mask: Mask, chrom: str, genes: ContigGenes, lengths: np.ndarray, lack: str) -> Seen:
+    share = _bases(mask, chrom, genes.starts, genes.ends) / (genes.ends - genes.starts)
+    return Seen(share, lengths, genes.missed_exons(mask.intervals(chrom)), lack)
+
+
+def _unseen(genes: ContigGenes, lack: str) -> Seen:
+    return Seen(np.zeros(len(genes.genes)), np.full(len(genes.genes), np.nan), genes.exon_counts, lack)
 
 
 def _near(chrom: str, positions: np.ndarray) -> Mask:

@@ -16,13 +16,15 @@ from seqcna.model.genome import MAX_CONTIG_LENGTH
 
 # One pass picks the exons, and the rows that may be their transcripts. Millions of lines are never split.
 _PARTS = "CDS|UTR|(?:five|three)_prime_(?:UTR|utr)|[35]UTR|st(?:art|op)_codon|gene"
-_ROW = rf"\n([^#\t\n][^\t\n]*+)\t[^\t\n]*+\t(?:exon\t([^\t\n]*+)\t([^\t\n]*+)|(?!(?:{_PARTS})\t){{other}})"
-_CELL, _REST = r"[^\t\n]*+", r"(.*+)"
-_BEFORE_ATTRIBUTES = rf"\t{_CELL}\t({_CELL})\t{_CELL}\t"
-_LINES = re.compile(_ROW.format(other=rf"{_CELL}\t{_CELL}\t{_CELL}") + _BEFORE_ATTRIBUTES + _REST)
-_TRANSCRIPT_ID, _GENE_ID = (re.compile(rf'{key}[= "]+([^";]*)') for key in ("transcript_id", "gene_id"))
+_CELL = r"[^\t\n]*+"
+_TYPE_AND_ENDS = rf"exon\t({_CELL})\t({_CELL})|(?!(?:{_PARTS})\t){_CELL}\t{_CELL}\t{_CELL}"
+_LINES = re.compile(rf"\n(?!#)({_CELL})\t{_CELL}\t(?:{_TYPE_AND_ENDS})\t{_CELL}\t({_CELL})\t{_CELL}\t(.*+)")
+_TRANSCRIPT_ID, _GENE_ID = (
+    re.compile(rf'{key}(?<!_{key})[= "]+([^";]*)') for key in ("transcript_id", "gene_id")
+)
 _PARENT, _ID = re.compile(r'Parent=([^";]*)'), re.compile(r'(?:^|[;" ])ID=([^";]*)')
-_MARKS = (("MANE_Select", "MANE Select"), ("Ensembl_canonical", "RefSeq Select"), ("appris_principal",))
+_MANE, _CANONICAL = "MANE_Select", "Ensembl_canonical"
+_MARKS = ((_MANE, "MANE Select"), (_CANONICAL, "RefSeq Select"), ("appris_principal",))
 Key = tuple[str, str]  # a contig as the file spells it, and an ID
 Line = tuple[str, str, str, str, str]  # contig, start, end, strand and attributes; only an exon has its ends
 
@@ -86,6 +88,16 @@ class Transcripts:
         spans = {tuple(span) for run in self._runs[key] for span in run.tolist()}
         inside = sorted(span for span in spans if span[0] < gene.end and span[1] > gene.start)
         return np.array(inside, np.int32).reshape(-1, 2)
+
+
+def canonical_lines(text: str) -> str:
+    """Those of Ensembl's canonical transcripts, a fifth of GENCODE's; or all, if they would not do."""
+    lines, end = [], 0
+    while (mark := text.find(_CANONICAL, end)) >= 0:
+        end = text.index("\n", mark) + 1
+        lines.append(text[text.rfind("\n", 0, mark) + 1 : end])
+    kept = "".join(lines)
+    return kept if "\texon\t" in kept and kept.count(_MANE) == text.count(_MANE) else text
 
 
 def _rank(name: str, attributes: str) -> int:
