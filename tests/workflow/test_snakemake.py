@@ -117,6 +117,8 @@ def test_a_killed_run_resumes_and_equals_the_single_command(genomes, tmp_path):
     assert (call["db"], call["db_frequency"]) == ("cnv1", "0.25")
     assert not list(out.rglob("*.html"))
     assert seqcna.plot(out, "dad", "chr1:90001-130000").axes
+    assert (out / "genes.tsv").read_bytes() == (tmp_path / "single" / "genes.tsv").read_bytes()
+    assert "GENE1" in seqcna.plot(out, "dad", "gene1").get_suptitle()
 
 
 def test_only_changed_and_failed_work_is_repeated(genomes, tmp_path):
