@@ -12,6 +12,7 @@ from seqcna.interpret.annotation.genes import ContigGenes, GeneMap
 from seqcna.interpret.annotation.sensitivity import Sensitivity
 from seqcna.model import Mask, SampleResult, Segment
 from seqcna.model.genes import STATUSES, GeneTable
+from seqcna.model.tumour import Tumour
 from seqcna.stats.partition import partition
 from seqcna.stats.quality import quality_of_odds
 
@@ -101,7 +102,7 @@ def _without_calls(chrom: str, genes: ContigGenes, sensitivity: Sensitivity) -> 
     for row in np.flatnonzero(is_judged * seen.missed_exons).tolist():
         note[row] = f"not callable: {seen.missed_exons[row]} of {genes.exon_counts[row]} exons"
     statuses = np.array(["not callable", "partly callable", "normal"], object)
-    is_fitted = tumour is not None and any(row.chrom == chrom for row in tumour.copies)
+    in_tumour = np.where(is_judged, normal, _fitted(tumour, chrom, genes)) if tumour else np.nan
     return {
         "start": genes.starts,
         "end": genes.ends,
@@ -110,9 +111,16 @@ def _without_calls(chrom: str, genes: ContigGenes, sensitivity: Sensitivity) -> 
         "callable_share": seen.share,
         "detection_limit": np.where(is_judged, seen.limit, np.nan),
         "affected_share": np.where(is_judged, 0, np.nan),
-        "tumour_copies": np.where(is_fitted & is_wanted & (normal > 0), normal, np.nan),
+        "tumour_copies": np.where(is_wanted & (normal > 0), in_tumour, np.nan),
         "note": note,
     }
+
+
+def _fitted(tumour: Tumour, chrom: str, genes: ContigGenes) -> np.ndarray:
+    """The main clone's copies at the middle of each gene; NaN on a contig that was not measured."""
+    rows = [row for row in tumour.copies if row.chrom == chrom]
+    places = np.searchsorted([row.end for row in rows], (genes.starts + genes.ends) // 2, "right")
+    return np.array([*(row.copies for row in rows), np.nan])[places]
 
 
 def _hits(genes: ContigGenes, rows: Sequence[Segment]) -> dict[int, list[_Hit]]:
