@@ -232,7 +232,7 @@ def test_planted_losses_are_found_around_the_limit(tmp_path):
 
 def test_a_real_tumour_in_a_vcf(data):
     """Its exome's depth is too uneven for short losses, so only the fit speaks."""
-    genes = {"GAINED": ("1", [(200_000_000, 200_100_000)]), "AROUND": ("1", [(30_000_000, 30_100_000)])}
+    genes = {"GAINED": ("1", [(200_000_000, 200_100_000)]), "AROUND": ("1", [(60_000_000, 60_100_000)])}
     found = table(seqcna.call, data / "tumours" / "stomach.vcf.gz", genes=genes, tumour=True)
     assert [(row["status"], row["tumour_copies"]) for row in found["tumour"].values()] == [
         ("not callable", "2"),
