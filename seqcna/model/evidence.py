@@ -1,7 +1,7 @@
 """The normalised signal of one sample, kept to about a byte per value for drawing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -109,7 +109,8 @@ class Evidence:
     packed `names`, and the `precision` of case over normals on PRECISION_LOG2. Their `case` is float16,
     since a deep target's error is smaller than a step of DEPTH_LOG2.
     Per marker: `steps` from the last position, `side`, `baf`, `log2`, and `<role>_baf` and `<role>_log2`.
-    Per fragment: `junctions`. `parents` gives the sample of each role.
+    Per fragment: `junctions`. `parents` gives the sample of each role. One that is in `parent_bin_sizes` has
+    all the columns of bins and fragments too, as `<role>_<column>`.
     `level` is the log2 that two copies have in the sample's own arrays: other than 0 only in a tumour.
     """
 
@@ -119,22 +120,42 @@ class Evidence:
     parents: Mapping[str, str] = field(default_factory=dict)
     has_track: bool = False
     level: float = 0.0
+    parent_bin_sizes: Mapping[str, int] = field(default_factory=dict)
+    prefix: str = ""  # of the columns' names
     _recent: dict[str, tuple[str, Any]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def parent_depths(self) -> dict[str, "Evidence"]:
+        """By role, for the parents who were sequenced."""
+        own: dict[str, Any] = {"parents": {}, "parent_bin_sizes": {}, "level": 0.0}
+        return {
+            role: replace(self, bin_size=size, prefix=f"{role}_", **own)
+            for role, size in self.parent_bin_sizes.items()
+        }
+
+    def has_depth(self, chrom: str) -> bool:
+        return self._name(chrom, "case") in self.arrays
+
+    def count_bins(self, chrom: str, start: int, end: int) -> int:
+        """Those that overlap a region."""
+        rows = self._rows(chrom, start, end) if self.has_depth(chrom) else slice(0, 0)
+        return max(rows.stop - rows.start, 0)
+
+    def count_junctions(self, chrom: str) -> int:
+        return len(self._column(chrom, "junctions")) if self.has_depth(chrom) else 0
 
     def depth(self, chrom: str, start: int, end: int) -> DepthView | None:
         """The bins that overlap a region, or None if none was looked at."""
-        if self._name(chrom, "case") not in self.arrays:
+        if not self.count_bins(chrom, start, end):
             return None
-        rows, starts = self._bins(chrom, start, end)
-        if not starts.size:
-            return None
+        rows = self._rows(chrom, start, end)
         case, normals = (_depths(self._column(chrom, name)[rows]) for name in ("case", "normals"))
         case = case * np.float32(2**-self.level)
         ratio = case / np.where(normals > 0, normals, np.nan)
         junctions = self._column(chrom, "junctions")
         inside = [(junctions[:, side] >= start) & (junctions[:, side] <= end) for side in (START, END)]
         return DepthView(
-            starts,
+            self._starts(chrom, rows),
             self.bin_size,
             case,
             normals,
@@ -154,28 +175,32 @@ class Evidence:
 
     def count_targets(self, chrom: str, start: int, end: int) -> int:
         """Those that overlap a region, on a contig that `has_targets`."""
-        return int(self._column(chrom, "on_target")[self._bins(chrom, start, end)[0]].sum())
+        return int(self._column(chrom, "on_target")[self._rows(chrom, start, end)].sum())
 
     def with_targets(self, chrom: str, start: int, end: int, count: int) -> tuple[int, int]:
         """A region widened to hold `count` more targets on each side, or all that there are."""
         if (on_target := self.on_target(chrom)) is None:
             return start, end
-        rows, _ = self._bins(chrom, start, end)
+        rows = self._rows(chrom, start, end)
         targets = np.flatnonzero(on_target)
         first, last = np.searchsorted(targets, (rows.start, rows.stop))
         held = self._column(chrom, "span_steps")[:, targets[max(first - count, 0) : last + count]]
         return int(held.min(initial=start)), int(held.max(initial=end))
 
-    def _bins(self, chrom: str, start: int, end: int) -> tuple[slice, np.ndarray]:
-        """The rows and the starts of the bins that overlap a region."""
+    def _rows(self, chrom: str, start: int, end: int) -> slice:
+        """Those of the bins that overlap a region."""
         if self.has_targets(chrom):
             starts, ends = self._column(chrom, "span_steps")
-            rows = slice(int(ends.searchsorted(start, "right")), int(starts.searchsorted(end)))
-            return rows, starts[rows]
+            return slice(int(ends.searchsorted(start, "right")), int(starts.searchsorted(end)))
         offset, size = int(self._column(chrom, "first_bin")[0]), self.bin_size
-        first = max(start // size - offset, 0)
         last = min(-(-end // size) - offset, self._column(chrom, "case").size)
-        return slice(first, last), np.arange(offset + first, offset + last) * size
+        return slice(max(start // size - offset, 0), last)
+
+    def _starts(self, chrom: str, rows: slice) -> np.ndarray:
+        if self.has_targets(chrom):
+            return self._column(chrom, "span_steps")[0, rows]
+        offset = int(self._column(chrom, "first_bin")[0])
+        return np.arange(offset + rows.start, offset + rows.stop) * self.bin_size
 
     def _targets(self, chrom: str, rows: slice, normals: np.ndarray) -> TargetView:
         on_target, names = (self._column(chrom, name)[rows] for name in ("on_target", "names"))
@@ -185,20 +210,28 @@ class Evidence:
     def has_alleles(self, chrom: str) -> bool:
         return self._name(chrom, "steps") in self.arrays
 
+    def count_markers(self, chrom: str, start: int, end: int) -> int:
+        if not self.has_alleles(chrom):
+            return 0
+        first, last = np.searchsorted(self._column(chrom, "steps"), (start, end)).tolist()
+        return last - first
+
     def alleles(self, chrom: str, start: int, end: int) -> AlleleView | None:
         """The markers in a region, or None if it has none."""
-        if not self.has_alleles(chrom):
+        if self.count_markers(chrom, start, end) <= 0:
             return None
         positions = self._column(chrom, "steps")
         rows = slice(*np.searchsorted(positions, (start, end)).tolist())
-        if rows.start >= rows.stop:
-            return None
 
         def signals(prefix: str) -> tuple[np.ndarray, np.ndarray]:
             baf, log2 = (self._column(chrom, prefix + name)[rows] for name in ("baf", "log2"))
             return BAF.values[baf], LOG2.values[log2] - np.float32(0 if prefix else self.level)
 
-        parents = {role: ParentView(sample, *signals(f"{role}_")) for role, sample in self.parents.items()}
+        parents = {
+            role: ParentView(sample, *signals(f"{role}_"))
+            for role, sample in self.parents.items()
+            if self._name(chrom, f"{role}_baf") in self.arrays
+        }
         sides = PARENT_SIDES if parents else HAPLOTYPE_SIDES
         return AlleleView(positions[rows], *signals(""), self._column(chrom, "side")[rows], sides, parents)
 
@@ -217,7 +250,7 @@ class Evidence:
         return {canonical(stored): stored for stored in {name.rpartition("/")[0] for name in self.arrays}}
 
     def _name(self, chrom: str, column: str) -> str:
-        return f"{self._stored_names.get(canonical(chrom))}/{column}"
+        return f"{self._stored_names.get(canonical(chrom))}/{self.prefix}{column}"
 
     def _column(self, chrom: str, column: str) -> Any:
         """Each column is kept for the contig that was last asked for, in the form that _DECODERS give."""

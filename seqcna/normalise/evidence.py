@@ -94,6 +94,20 @@ def _encoded(signal: Signal, factor: int) -> dict[str, np.ndarray]:
     return {"case": case, "normals": normals, "mappable": mappable}
 
 
+def with_parent(evidence: Evidence, role: str, sample: str, parent: Evidence) -> Evidence:
+    """Both are evidence of depth alone."""
+    arrays = dict(evidence.arrays)
+    for name, values in parent.arrays.items():
+        chrom, _, column = name.rpartition("/")
+        arrays[f"{chrom}/{role}_{column}"] = values
+    return replace(
+        evidence,
+        arrays=arrays,
+        parents={**evidence.parents, role: sample},
+        parent_bin_sizes={**evidence.parent_bin_sizes, role: parent.bin_size},
+    )
+
+
 def with_alleles(
     evidence: Evidence | None,
     alleles: Alleles,
@@ -113,7 +127,8 @@ def with_alleles(
         own = {name: values[rows] for name, values in columns.items()}
         own["steps"] = np.diff(markers.positions[rows], prepend=0).astype(np.int32)
         arrays |= {f"{canonical(chrom)}/{name}": values for name, values in own.items()}
-    return replace(evidence, arrays=arrays, parents={role: each.sample for role, each in parents.items()})
+    names = {role: each.sample for role, each in parents.items()}
+    return replace(evidence, arrays=arrays, parents={**evidence.parents, **names})
 
 
 def _parent_sides(child: Alleles, parents: Mapping[str, Alleles]) -> np.ndarray:

@@ -9,8 +9,9 @@ from seqcna.model import Evidence, Genome, SampleResult, Segment, Segments
 from seqcna.model.tumour import AlleleCopies, Fit, Landscape, Tumour
 from seqcna.support.files import StrPath
 
-KIND, FORMAT_VERSION = "evidence", 3  # version 3 adds the columns of targets
-_BEFORE_TUMOURS: dict[str, Any] = {"level": 0.0, "tumour": None}  # what a file of version 1 lacks
+KIND, FORMAT_VERSION = "evidence", 4
+# For files of earlier versions: 2 added tumours, 3 the columns of targets, and 4 the parents' depth.
+_LATER_FIELDS: dict[str, Any] = {"level": 0.0, "tumour": None, "parent_bin_sizes": {}}
 
 
 def write_evidence(path: StrPath, result: SampleResult) -> None:
@@ -26,6 +27,7 @@ def write_evidence(path: StrPath, result: SampleResult) -> None:
         "has_normals": evidence.has_normals,
         "has_track": evidence.has_track,
         "parents": dict(evidence.parents),
+        "parent_bin_sizes": dict(evidence.parent_bin_sizes),
         "level": float(evidence.level),
         "tumour": result.tumour and _described_tumour(result.tumour),
     }
@@ -60,7 +62,7 @@ def _tumour(stored: dict[str, Any]) -> Tumour:
 def read_sample(path: StrPath) -> SampleResult:
     """The evidence, the genome, any tumour, and each call's place and type. Arrays are read when needed."""
     archive = Archive(path, KIND, FORMAT_VERSION)
-    stored = _BEFORE_TUMOURS | archive.metadata
+    stored = _LATER_FIELDS | archive.metadata
     return SampleResult(
         stored["sample"],
         Genome(stored["lengths"], stored["exact_lengths"]),
@@ -72,6 +74,7 @@ def read_sample(path: StrPath) -> SampleResult:
             stored["parents"],
             stored["has_track"],
             stored["level"],
+            stored["parent_bin_sizes"],
         ),
         tumour=stored["tumour"] and _tumour(stored["tumour"]),
     )

@@ -40,6 +40,9 @@ def draw(
         copies = [row._replace(**_ends(strip, row)) for row in copies]
     else:
         rows = _depth_panels(sample, region, depth, evidence.has_track) if depth else []
+    for role, parent in evidence.parent_depths.items():
+        if depth and (own := parent.depth(*region)):
+            rows += _parent_panels(role, evidence.parents[role], region, own)
     if alleles:
         rows += _allele_panels(sample, alleles)
     if not rows:
@@ -104,6 +107,21 @@ def _depth_panels(sample: str, region: Region, view: DepthView, has_track: bool)
         rows.append((0.6, partial(panels.mappability, view=bins)))
     if (arcs := junctions_to_draw(view.junctions, region.end - region.start, panels.MAX_ARCS)).size:
         rows.insert(0, (0.7, partial(panels.junctions, rows=arcs)))
+    return rows
+
+
+def _parent_panels(role: str, sample: str, region: Region, view: DepthView) -> list[Panel]:
+    label = f"{role}: {sample}"
+    rows: list[Panel]
+    if view.targets:
+        strip = Strip(view, region, panels.MAX_BINS)
+        rows = [(1.3, partial(plot_targets.copies, strip=strip, top=strip.top([]), sample=label))]
+        arcs = strip.junctions(panels.MAX_ARCS)
+    else:
+        rows = [(1.1, partial(panels.ratio, view=panels.coarse(view), label=label))]
+        arcs = junctions_to_draw(view.junctions, region.end - region.start, panels.MAX_ARCS)
+    if arcs.size:
+        rows.append((0.6, partial(panels.junctions, rows=arcs, label=f"{role}'s reads")))
     return rows
 
 

@@ -72,10 +72,10 @@ def depth(axis: Axes, view: DepthView, sample: str) -> None:
     set_legend(axis, lines[::-1], [sample, "normals" if view.has_normals else "expected (no normals)"])
 
 
-def ratio(axis: Axes, view: DepthView) -> None:
+def ratio(axis: Axes, view: DepthView, label: str = "running median") -> None:
     line = _with_median(axis, view.starts + view.bin_size / 2, view.log2)
     set_label(axis, "log2 ratio")
-    set_legend(axis, [line], ["running median"])
+    set_legend(axis, [line], [label])
 
 
 def mappability(axis: Axes, view: DepthView) -> None:
@@ -84,7 +84,7 @@ def mappability(axis: Axes, view: DepthView) -> None:
     set_label(axis, "mappability")
 
 
-def junctions(axis: Axes, rows: np.ndarray) -> None:
+def junctions(axis: Axes, rows: np.ndarray, label: str = "reads") -> None:
     angles = np.linspace(0, np.pi, 33)
     x = rows[:, [START]] + (rows[:, [END]] - rows[:, [START]]) * (1 - np.cos(angles)) / 2
     # Heights differ, so that fragments with the same ends can be counted.
@@ -96,7 +96,7 @@ def junctions(axis: Axes, rows: np.ndarray) -> None:
     axis.set(ylim=(0, 1.05), yticks=())
     set_label(axis, "junction\nreads")
     lines = [Line2D([], [], color=TYPE_COLOURS[kind]) for kind in kinds]
-    set_legend(axis, lines, [f"reads across a {kind}" for kind in kinds])
+    set_legend(axis, lines, [f"{label} across a {kind}" for kind in kinds])
 
 
 def lrr(axis: Axes, positions: np.ndarray, values: np.ndarray, label: str) -> None:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Self
 
 import numpy as np
@@ -25,7 +25,7 @@ from seqcna.output.gene_table import GENES_FILE, GeneRows
 from seqcna.output.marker_tables import write_marker_table, write_marker_track
 from seqcna.output.multiqc import write_multiqc
 from seqcna.output.rawcnv import append_rawcnv
-from seqcna.output.report.builder import Report
+from seqcna.output.report.builder import REPORT, Report
 from seqcna.output.tables import append_rows, open_text, percent_encoded
 from seqcna.output.vcf import BaseAt, index_suffix, write_vcf
 from seqcna.support.files import StrPath, file_stem
@@ -66,15 +66,17 @@ class ResultWriter:
         self._rows: dict[str, SampleResult] = {}  # without their tracks
         self._expected: list[str] = []
         self._samples_begun = 0
-        self._report = Report(self.stage) if report else None
+        self._with_report = report
+        self._report: Report | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
             cleanup.enter_context(self._folder)
             for name in ("qc.tsv", _MULTIQC, COMPLETION_MARK):
                 self._folder.require_free(name)
-            if self._report:
-                self._folder.require_free("report.html")
+            if self._with_report:
+                self._folder.require_free(REPORT)
+                self._report = Report(self.stage, Path(cleanup.enter_context(TemporaryDirectory())))
             append_rows(self.stage("calls.tsv"), [self._call_columns])
             append_rows(self.stage("rejected.tsv"), [self._rejected_columns])
             append_rows(self.stage("segments.seg"), [_SEG_COLUMNS])
@@ -161,7 +163,7 @@ class ResultWriter:
         rows = {sample: {**row, "calls": call_counts.get(sample)} for sample, row in self._qc.items()}
         write_multiqc(self.stage(_MULTIQC), rows)
         if self._report:
-            self._report.finish({"version": __version__, **run})
+            self._report.finish(run, self._rows)
         write_record(self.stage(COMPLETION_MARK), {**run, "file_stems": stems})
         self._folder.publish()
 

@@ -12,7 +12,7 @@ from seqcna.interpret.tumour.result import with_tumour
 from seqcna.interpret.whole_y import split_whole_y
 from seqcna.model import Detection, InputError, SampleResult, Segment, Segments
 from seqcna.model.results import Qc
-from seqcna.normalise.evidence import with_alleles
+from seqcna.normalise.evidence import with_alleles, with_parent
 from seqcna.normalise.study import Study
 
 
@@ -54,9 +54,11 @@ def analyse(
 
     if survey is None:
         survey = marker_survey(study.alleles(sample), calls)
-    evidence = (
-        with_alleles(survey.evidence, alleles, parents.alleles, detections) if alleles else survey.evidence
-    )
+    evidence = survey.evidence
+    for role, parent in study.parent_profiles(sample).items():
+        evidence = evidence and with_parent(evidence, role, parent.counts.sample, parent.evidence)
+    if alleles:
+        evidence = with_alleles(evidence, alleles, parents.alleles, detections)
     own = {
         name: replace(found, segments=with_inheritance(found.segments, parents), survey=None)
         for name, found in detections.items()

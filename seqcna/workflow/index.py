@@ -23,7 +23,7 @@ def write_index(
     path: Path, out: Path, folders: Mapping[str, Sequence[str]], failures: Mapping[str, str]
 ) -> None:
     """`folders` gives the samples of each. One whose page has been removed is left out."""
-    head: dict[str, Any] = {"meanings": {}}
+    head: dict[str, Any] = {"meanings": {}, "usual": {}}
     found: list[tuple[dict[str, Any], Layout | None]] = []
     for folder, samples in folders.items():
         page = out / folder / REPORT
@@ -31,9 +31,9 @@ def write_index(
             continue
         head, listed = json.loads(match[1]), set(samples)
         own = head["layout"] and Layout(head["layout"]["step"], tuple(map(tuple, head["layout"]["contigs"])))
-        for number, summary in enumerate(head["samples"], 1):
+        for summary in head["samples"]:
             if summary["sample"] in listed:
-                summary["page"] = f"{folder}/{summary.get('page', f'{REPORT}#{number}')}"
+                summary["page"] = f"{folder}/{summary.get('page', REPORT)}"
                 found.append((summary, own))
     layout = _spanning((own for _, own in found if own), min(HEAT_BINS, MAX_HEAT_CELLS // (len(found) + 1)))
     summaries = [_moved(summary, own, layout) if own and layout else summary for summary, own in found]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from seqcna.output.report.pictures import picture
 
 from seqcna.model import Evidence, Genome, SampleResult, Segment, Segments, Track
 from seqcna.model.evidence import BAF, DEPTH_LOG2, LOG2
@@ -19,7 +20,6 @@ from seqcna.output.drawing import TYPE_COLOURS
 from seqcna.output.report import builder
 from seqcna.output.report.builder import Report
 from seqcna.output.report.encoding import series
-from seqcna.output.report.pictures import picture
 from seqcna.support.files import file_stem
 
 LENGTH = 1_000_000

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.text import Text
+from seqcna.output.report.pictures import picture
 
 import seqcna
 from seqcna.formats.archive import Archive
@@ -13,7 +14,6 @@ from seqcna.model import Segment, Segments
 from seqcna.model.tumour import AlleleCopies, Fit, Landscape, Tumour
 from seqcna.output.evidence import read_sample
 from seqcna.output.report.measures import MEANINGS
-from seqcna.output.report.pictures import picture
 from seqcna.output.tumour_drawing import CopyProfile
 from seqcna.output.writer import ResultWriter
 from seqcna.simulate.population import Change, Population, write_report

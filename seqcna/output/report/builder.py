@@ -1,34 +1,46 @@
-"""report.html, and a page per sample once they no longer fit in it."""
+"""report.html, and a page per sample if they do not all fit in it."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from seqcna.model import SampleResult, Segments
+from seqcna.output.report.calls import FILTERS
 from seqcna.output.report.encoding import cell, series, to_json
-from seqcna.output.report.measures import MEANINGS, warnings
+from seqcna.output.report.measures import MEANINGS, USUAL, warnings
 from seqcna.output.report.overview import Layout, Trace
 from seqcna.output.report.page import write_page
-from seqcna.output.report.sample import sample_data
+from seqcna.output.report.sample import FREQUENCY_SIZE, sample_data
+from seqcna.output.report.signal import FLANKS
 from seqcna.version import __version__
 
 REPORT = "report.html"
-BUDGET = 9_500_000  # bytes of data in a page, which leaves it under 10 MB
-SPARE = 70_000  # bytes of those, for the scripts, a summary and notes
+BUDGET = 9_800_000  # bytes in a page, which leaves it under 10 MB
+SPARE = 130_000  # bytes of those, for the scripts and a summary
 HEAT_BINS = 700
 MAX_HEAT_CALLS = 100
 Summary = dict[str, object]
 
 
-class Report:
-    """`stage(name)` says where to write a file. Memory holds one page, and about 3 kB per sample."""
+class _Held(NamedTuple):
+    stem: str
+    path: Path
+    listed: list[int]
 
-    def __init__(self, stage: Callable[[str], Path]) -> None:
-        self._stage = stage
+
+class Report:
+    """`stage(name)` says where to write a file.
+
+    The samples' data wait in `scratch`, since the calls' frequencies are known only at the end.
+    """
+
+    def __init__(self, stage: Callable[[str], Path], scratch: Path) -> None:
+        self._stage, self._scratch = stage, scratch
         self._layout: Layout | None = None
-        self._summaries: list[Summary] = []
-        self._held: dict[int, tuple[str, str]] = {}  # by index: the stem and data of samples not yet written
-        self._size = 0
+        self._summaries: dict[str, Summary] = {}
+        self._held: dict[str, _Held] = {}
+        self._size = SPARE
 
     def add(self, result: SampleResult, stem: str) -> None:
         summary: Summary = {
@@ -39,18 +51,35 @@ class Report:
         if not result.failure:
             trace = Trace.of(result)
             summary |= {"calls": len(result.calls), **self._heat(trace, result.calls)}
-            data = sample_data(result, trace, stem, BUDGET - SPARE)
-            self._held[len(self._summaries)] = stem, data
-            self._size += len(data)
-        self._summaries.append(summary)
+            text, listed = sample_data(result, trace, stem, BUDGET - SPARE)
+            held = self._held[result.sample] = _Held(stem, self._scratch / str(len(self._held)), listed)
+            self._size += held.path.write_text(text, "ascii") + FREQUENCY_SIZE * len(listed)
+        self._summaries[result.sample] = summary
         self._size += len(to_json(summary))
-        if self._size > BUDGET and len(self._summaries) > 1:
-            self._write_held()
 
-    def finish(self, run: Mapping[str, object]) -> None:
-        blocks = {f"sample-{index}": data for index, (_, data) in self._held.items()}
-        head = _head(self._summaries, layout=self._layout and vars(self._layout), command=run.get("command"))
+    def finish(self, run: Mapping[str, object], results: Mapping[str, SampleResult]) -> None:
+        """`results` have the calls that were added, in that order, with their frequencies."""
+        blocks: dict[str, str] = {}
+        is_split = self._size > BUDGET and len(self._summaries) > 1
+        for index, (sample, summary) in enumerate(self._summaries.items()):
+            if sample not in self._held:
+                continue
+            if is_split:
+                name = f"reports/{self._held[sample].stem}.html"
+                head = _head([summary], run, index=f"../{REPORT}")
+                write_page(self._stage(name), {"report": head, **self._blocks(0, results[sample])})
+                summary["page"] = quote(name)
+            else:
+                blocks |= self._blocks(index, results[sample])
+        head = _head(list(self._summaries.values()), run, layout=self._layout and vars(self._layout))
         write_page(self._stage(REPORT), {"report": head, **blocks})
+
+    def _blocks(self, index: int, result: SampleResult) -> dict[str, str]:
+        _, path, listed = self._held[result.sample]
+        frequencies = [cell(result.calls[each].frequency) for each in listed]
+        blocks = {f"sample-{index}": path.read_text("ascii"), f"frequencies-{index}": to_json(frequencies)}
+        path.unlink()
+        return blocks
 
     def _heat(self, trace: Trace | None, calls: Segments) -> Summary:
         if trace is None:
@@ -62,15 +91,8 @@ class Report:
         heat: Summary = {"heat": series(self._layout.log2(trace), -1, 1), "large": large[:MAX_HEAT_CALLS]}
         return heat | {"target_room": trace.target_room} if trace.target_room else heat
 
-    def _write_held(self) -> None:
-        for index, (stem, data) in self._held.items():
-            name, summary = f"reports/{stem}.html", self._summaries[index]
-            write_page(
-                self._stage(name), {"report": _head([summary], index=f"../{REPORT}"), "sample-0": data}
-            )
-            summary["page"] = quote(name)
-        self._held.clear()
 
-
-def _head(summaries: list[Summary], **more: object) -> str:
-    return to_json({"version": __version__, "meanings": MEANINGS, "samples": summaries, **more})
+def _head(summaries: list[Summary], run: Mapping[str, object], **more: object) -> str:
+    words = {"meanings": MEANINGS, "usual": USUAL, "filters": FILTERS}
+    made = {"version": __version__, "command": run.get("command")}
+    return to_json({**made, **words, "flanks": FLANKS, "samples": summaries, **more})

@@ -3,13 +3,20 @@
 import base64
 import json
 import math
+from collections.abc import Iterable
+from typing import TypeVar
 
 import numpy as np
 
 from seqcna.support.numeric import quotient
 
+Item = TypeVar("Item")
 Series = tuple[float, float, str]
+Wholes = tuple[str, list[int]]
+CHARACTERS_PER_BYTE = 4 / 3  # of base64
 _MISSING = 255
+_ARCSINH_REACH = 3.6  # a log2 of 9, the most that stored evidence holds
+_LARGE = 2**16 - 1
 
 
 def series(values: np.ndarray, low: float, high: float) -> Series:
@@ -28,9 +35,20 @@ def packed(codes: np.ndarray) -> str:
     return base64.b64encode(codes.astype(np.uint8).tobytes()).decode()
 
 
-def places(values: np.ndarray) -> str:
-    """Two bytes per value."""
-    return packed(values.astype("<u2").view(np.uint8))
+def log2_series(values: np.ndarray) -> Series:
+    """Steps of 0.014 near zero, which widen to 3% of the value: a mosaic and an amplification both fit."""
+    return series(np.arcsinh(2 * values), -_ARCSINH_REACH, _ARCSINH_REACH)
+
+
+def wholes(values: np.ndarray) -> Wholes:
+    """Two bytes for each whole number, and a list of those that are too large or negative."""
+    is_large = (values >= _LARGE) | (values < 0)
+    return packed(np.where(is_large, _LARGE, values).astype("<u2").view(np.uint8)), values[is_large].tolist()
+
+
+def positions(values: np.ndarray) -> Wholes:
+    """As steps from one to the next, which are small."""
+    return wholes(np.diff(values, prepend=0))
 
 
 def group_means(values: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
@@ -38,12 +56,6 @@ def group_means(values: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray
     present = np.isfinite(values)
     groups = groups[present]
     return quotient(np.bincount(groups, values[present], size), np.bincount(groups, minlength=size), np.nan)
-
-
-def spread(size: int, limit: int) -> np.ndarray:
-    """Evenly spaced indices, `limit` at most."""
-    count = min(size, limit)
-    return np.arange(count) * size // max(count, 1)
 
 
 def cell(value: object) -> object:
@@ -58,3 +70,13 @@ def cell(value: object) -> object:
 def to_json(value: object) -> str:
     """ASCII without `<`, so that no text can end the script element that holds it."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def first_that_fit(items: Iterable[Item], budget: float) -> list[Item]:
+    kept = []
+    for item in items:
+        budget -= len(to_json(item)) + 1
+        if budget < 0:
+            break
+        kept.append(item)
+    return kept

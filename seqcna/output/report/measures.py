@@ -5,6 +5,15 @@ from collections.abc import Iterator
 from seqcna.detectors.registry import DETECTORS
 from seqcna.model import SampleResult
 from seqcna.model.tumour import CLOSE_CALL
+from seqcna.normalise.alleles.quality import (
+    HIGH_LRR_SD,
+    LOW_CALL_RATE,
+    MAX_CONTAMINATION,
+    MAX_DYE_BIAS,
+    MAX_WAVINESS,
+)
+from seqcna.normalise.depth.verdict import NOISY
+from seqcna.normalise.targets.verdict import POOR_SD
 
 MEANINGS = {
     "purity": "Share of the sample's cells that are tumour cells. Empty if none were found.",
@@ -37,8 +46,7 @@ MEANINGS = {
     "normals": "Normal samples that this one was compared with. With none, more bias is left.",
     "depth": "Reads over each base of a normal autosome (x), without duplicates and ambiguous reads.",
     "noise_ratio": (
-        "Scatter of depth against an ordinary library this deep. Usually under 2; 3 is flagged. "
-        "On targets it is against the normals, and usually near 1."
+        "Scatter of depth against an ordinary library this deep, or on targets against the normals."
     ),
     "bin_size": "Bases in the finest bin. It grows as depth falls.",
     "detection_limit": "Length in bases at which depth alone finds half of the one-copy losses.",
@@ -64,6 +72,21 @@ MEANINGS = {
     "jloh_detection_limit": "Cell fraction at which half of the copy-neutral LOH of 30 Mb is found.",
     "jloh_tumour_share": "The same value as purity.",
     **{entry.column: f"Outcome of the search for {entry.finds}." for entry in DETECTORS.values()},
+}
+
+# The bounds are those at which a sample is flagged. The ranges are of the real samples in docs/benchmarks.md.
+USUAL = {
+    "detection_limit": "1 to 2 kb at 30x",
+    "depth": "30x for events of 1 kb",
+    "noise_ratio": f"0.7 to 2; flagged from {NOISY}",
+    "callable_share": "over 85%",
+    "target_noise": f"0.05 to 0.2; flagged over {POOR_SD}",
+    "single_target_share": "",
+    "call_rate": f"over 98%; flagged under {LOW_CALL_RATE:.0%}",
+    "lrr_sd": f"0.1 to 0.25; flagged over {HIGH_LRR_SD}",
+    "contamination": f"under 1%; flagged over {MAX_CONTAMINATION:.1%}",
+    "waviness": f"flagged over {MAX_WAVINESS}",
+    "dye_bias": f"flagged beyond {MAX_DYE_BIAS}",
 }
 
 

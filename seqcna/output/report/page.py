@@ -8,21 +8,17 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+# One script is made of them, in this order. The last starts the page.
 _SCRIPTS = (
-    "common.js",
-    "plot.js",
-    "table.js",
-    "overview.js",
-    "evidence.js",
-    "targets.js",
-    "tumour.js",
-    "page.js",
+    *("common", "encoding", "plot", "table", "address", "places", "query", "signal", "calls", "wording"),
+    *("frame", "depth", "alleles", "targets", "skipped", "lanes", "evidence", "export", "filters", "verdict"),
+    *("overview", "heat", "tumour", "sample", "cohort", "page"),
 )
 
 
 def write_page(path: Path, blocks: Mapping[str, str]) -> None:
     """`blocks` maps element IDs to the results of `to_json`."""
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    style, script = _asset("page.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
         "base-uri 'none'; form-action 'none'"

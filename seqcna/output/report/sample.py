@@ -1,108 +1,73 @@
 """The data of one sample's part of the report, within a budget of bytes."""
 
-import math
-from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqcna.model import SampleResult, Segment
-from seqcna.model.evidence import HAPLOTYPE_SIDES, PARENT_SIDES
+from seqcna.model import SampleResult
 from seqcna.output.bed import SKIPPED_SUFFIX
-from seqcna.output.report.encoding import cell, series, to_json
+from seqcna.output.report.calls import best_first, call_columns, rejected_columns
+from seqcna.output.report.encoding import log2_series, positions, series, to_json
+from seqcna.output.report.landmarks import contig_data, exon_data, gene_data
 from seqcna.output.report.overview import Layout, Trace
-from seqcna.output.report.pictures import Picture, picture
+from seqcna.output.report.signal import signal_data
 from seqcna.output.report.skipped import skipped_data
 from seqcna.output.report.tumour import tumour_data
 
 OVERVIEW_BINS = 2400
 MARKERS_PER_BIN = 8  # in the overview's BAF
 HOMOZYGOUS_SHIFT = 0.48  # a BAF this far from 0.5 says nothing of a tumour's imbalance
-MAX_TEXT = 2000  # characters in a cell; a whole chromosome has thousands of genes
-LEAST_POINTS, MOST_POINTS, BYTES_PER_POINT = 150, 900, 8
-_COLUMNS = (
-    *("chrom", "start", "end", "type", "copy_number", "cell_fraction", "quality", "genes", "iscn", "parent"),
-    *("inheritance", "log2", "baf_shift", "n_markers", "junction_reads", "detector", "note"),
-)
-_TUMOUR_COLUMNS = ("origin", "tumour_copies", "major", "minor")
+# The most that each may take of the budget. The signal gets all that is left.
+CALLS_SHARE, GENES_SHARE, REJECTED_SHARE, EXONS_SHARE = 0.4, 0.3, 0.05, 0.04
+FREQUENCY_SIZE = 10  # bytes for each call, which are added once the cohort is known
 
 
-def sample_data(result: SampleResult, trace: Trace | None, stem: str, budget: int) -> str:
-    """JSON. Where the budget is short, the calls of highest quality come first."""
-    calls = result.calls.sorted(result.genome.lengths).rows
-    columns = _COLUMNS + _TUMOUR_COLUMNS * bool(result.tumour or any(call.origin for call in calls))
-    columns += ("targets",) * any(call.targets for call in calls)
-    rows = [_row(call, columns) for call in calls]
-    listed = _best_that_fit(calls, rows, budget // 2)
-    calls, rows = tuple(calls[index] for index in listed), [rows[index] for index in listed]
-    evidence, layout = result.evidence, trace and Layout.of(trace, OVERVIEW_BINS)
-    span = layout.placer(trace) if trace and layout else None
-    data: dict[str, object] = {
-        "overview": trace and layout and _overview(result, trace, layout),
-        "spans": [span and _rounded(span(*call.region)) for call in calls],
-        "columns": columns,
-        "rows": rows,
-        "parents": list(evidence.parents.items()) if evidence else [],
-        "sides": PARENT_SIDES if evidence and evidence.parents else HAPLOTYPE_SIDES,
-        "has_normals": bool(evidence and evidence.has_normals),
+class SampleData(NamedTuple):
+    """`listed` are the indices of the calls that the JSON `text` holds, in its order."""
+
+    text: str
+    listed: list[int]
+
+
+def sample_data(result: SampleResult, trace: Trace | None, stem: str, budget: int) -> SampleData:
+    """Where the budget is short, the calls of highest quality come first."""
+    order = best_first(result.calls.rows)
+    columns = call_columns([result.calls[index] for index in order], CALLS_SHARE * budget)
+    listed = order[: len(columns.get("start") or ())]
+    calls = [result.calls[index] for index in listed]
+    data: dict[str, Any] = {
+        "contigs": contig_data(result),
+        "calls": columns,
+        "rejected": rejected_columns(result.rejected.rows, REJECTED_SHARE * budget),
+        "rejected_count": len(result.rejected),
     }
+    placer = None
+    if trace and (layout := Layout.of(trace, OVERVIEW_BINS)):
+        data["overview"], placer = _overview(result, trace, layout), layout.placer(trace)
     if result.tumour:
-        data["tumour"] = tumour_data(result.tumour, span)
+        data["tumour"] = tumour_data(result.tumour, placer)
     if result.skipped is not None:
         data["skipped"] = {**skipped_data(result.skipped), "file": stem + SKIPPED_SUFFIX}
-    pictures = _pictures(result, calls, budget - len(to_json(data)) - len("null,") * len(calls))
-    return to_json({**data, "pictures": pictures, "notes": _notes(len(result.calls), pictures)})
-
-
-def _notes(calls: int, pictures: Sequence[Picture | None]) -> list[str]:
-    notes = []
-    if unlisted := calls - len(pictures):
-        notes.append(f"To keep this page small, {unlisted:,} calls of low quality are only in calls.tsv.")
-    if undrawn := pictures.count(None):
-        notes.append(
-            f"{undrawn:,} of {len(pictures):,} calls have no picture here; the Picture column marks them. "
-            "Select one for the seqcna plot command that draws it."
-        )
-    return notes
-
-
-def _rounded(ends: tuple[float, float] | None) -> tuple[float, float] | None:
-    return ends and (round(ends[0], 2), round(ends[1], 2))
-
-
-def _row(call: Segment, columns: Sequence[str]) -> list[object]:
-    values = (cell(getattr(call, name)) for name in columns)
-    return [
-        f"{value[:MAX_TEXT]}… (the rest is in calls.tsv)"
-        if isinstance(value, str) and len(value) > MAX_TEXT
-        else value
-        for value in values
-    ]
-
-
-def _pictures(result: SampleResult, calls: Sequence[Segment], budget: int) -> list[Picture | None]:
-    if result.evidence is None or not calls:
-        return [None] * len(calls)
-    points = min(max(budget // (len(calls) * BYTES_PER_POINT), LEAST_POINTS), MOST_POINTS)
-    pictures = [picture(result.evidence, result.genome, call, points) for call in calls]
-    kept = set(_best_that_fit(calls, pictures, budget))
-    return [each if each and index in kept else None for index, each in enumerate(pictures)]
-
-
-def _best_that_fit(calls: Sequence[Segment], items: Sequence[object], budget: int) -> list[int]:
-    """The indices, in order, of the best calls whose items together fit the budget."""
-    order = np.argsort(
-        [math.inf if math.isnan(call.quality) else -call.quality for call in calls], kind="stable"
-    )
-    sizes = np.cumsum([len(to_json(items[index])) + 1 for index in order])
-    return sorted(order[sizes <= budget].tolist())
+    if result.genes:
+        genes = gene_data(result.genes) | {"exons": exon_data(result.genes, calls, EXONS_SHARE * budget)}
+        data["genes"] = genes if len(to_json(genes)) <= GENES_SHARE * budget else None
+    if evidence := result.evidence:
+        data |= {"parents": dict(evidence.parents), "has_normals": evidence.has_normals}
+        room = budget - len(to_json(data)) - FREQUENCY_SIZE * len(calls)
+        data |= signal_data(evidence, result.genome, calls, room)
+    return SampleData(to_json(data), listed)
 
 
 def _overview(result: SampleResult, trace: Trace, layout: Layout) -> dict[str, object]:
     baf = np.concatenate([_sampled_baf(result, trace, layout.step, *contig) for contig in layout.contigs])
+    edges = (
+        trace.bases(chrom, start + layout.step * np.arange(bins + 1)) for chrom, start, bins in layout.contigs
+    )
     return {
         **vars(layout),
         "target_room": trace.target_room,
-        "log2": series(layout.log2(trace), -1.5, 1.5),
+        "edges": [positions(own.astype(np.int64)) for own in edges],
+        "log2": log2_series(layout.log2(trace)),
         "baf": series(baf, 0, 1) if np.isfinite(baf).any() else None,
     }
 

@@ -1,148 +1,137 @@
-const SIDE_COLOURS = [GREY, BLUE, ORANGE];
-const AXIS_ROOM = 36; // pixels under the last panel
+// The pane beside the table. Its subject is a call, or any place.
 
-function median(values) {
-  const sorted = values.filter((value) => !Number.isNaN(value)).sort();
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
+const MAX_REJECTED = 8; // listed under a picture
+const MAX_PLACES = 40; // buttons for the places of one query
+const LEAST_VIEW = 200; // bases
 
-function runningMedian(values, half) {
-  return values.map((value, index) =>
-    Number.isNaN(value) ? NaN : median(values.subarray(Math.max(index - half, 0), index + half + 1)),
-  );
-}
-
-/** A range of log2 that holds all but outliers. */
-function log2Range(values) {
-  const sorted = values.filter(Number.isFinite).sort(), tail = Math.floor(sorted.length / 200);
-  const low = Math.min(sorted[tail] ?? 0, -0.8), high = Math.max(sorted.at(-1 - tail) ?? 0, 0.8);
-  return [Math.floor(2 * low) / 2, Math.ceil(2 * high) / 2];
-}
-
-/** Returns the entries of a legend. */
-function drawJunctions(parent, panel, { junctions, fragments }, xAxis) {
-  const drawn = junctions.length < fragments ? `, ${junctions.length} drawn` : "";
-  const title = `Split or discordant: ${counted(fragments, "fragment")} with an end in view${drawn}`;
-  const plot = panel(parent, { title, label: "Junctions", height: 56, bottom: AXIS_ROOM });
-  const types = junctions.map(([start, end, gain], index, { length }) => {
-    const type = gain ? "gain" : "loss";
-    plot.arc(start, end, `${TYPE_COLOURS[type]}cc`, 1 - (0.7 * index) / length); // so that they can be counted
-    return type;
-  });
-  xAxis(plot);
-  return [...new Set(types)].map((type) => [`reads across a ${type}`, TYPE_COLOURS[type]]);
-}
-
-function drawDepth(parent, panel, call, depth, hasNormals, xAxis) {
-  const at = (index) => depth.first + (index + 0.5) * depth.step;
-  const [own, normals] = [depth.case, depth.normals].map(decode);
-  const baseline = hasNormals ? "normals" : "expected (no normals)";
-  const title = `Depth in bins of ${formatLength(depth.step)}; 1 is the usual depth of two copies`;
-  const depths = panel(parent, { title, label: "Relative depth", y: depth.case.slice(0, 2), height: 120 }).yAxis();
-  depths.line(normals, at, GREY, 1.4);
-  depths.points(own, at, BLUE, 3);
-
-  const log2 = own.map((value, index) => (normals[index] ? Math.max(Math.log2(value / normals[index]), -4) : NaN));
-  const half = Math.min(Math.max(Math.round((call.end - call.start) / depth.step / 4), 1), 15);
-  const ratio = panel(parent, { label: "log2 ratio", y: log2Range(log2), height: 110 }).yAxis();
-  ratio.points(log2, at, `${BLUE}99`, 3);
-  ratio.line(runningMedian(log2, half), at, INK);
-
-  if (depth.mappability) {
-    const mappability = panel(parent, { label: "Mappability", height: 52 });
-    decode(depth.mappability).forEach((value, index) => {
-      const top = mappability.y(value);
-      mappability.band(at(index - 0.5), at(index + 0.6), "#c4c9cf", top, mappability.bottom - top);
-    });
-    mappability.yAxis(1);
-  }
-
-  const arcs = drawJunctions(parent, panel, depth, xAxis);
-  const smooth = `running median of ${2 * half + 1} bins`;
-  parent.append(legend([["case", BLUE], [baseline, GREY], [smooth, INK], ...arcs]));
-}
-
-function drawAlleles(parent, panel, call, names, sides, xAxis) {
-  const { start, end, alleles } = call.picture, places = decodePlaces(alleles.places);
-  const at = (index) => start + (((places[index] >> 2) + 0.5) / 2 ** 14) * (end - start);
-  const ends = [start, call.start, call.end, end];
-  const trend = (plot, parts, colour, width) =>
-    parts.map(decode).forEach((means, part) => {
-      const step = (ends[part + 1] - ends[part]) / means.length;
-      const padded = [means[0], ...means, means.at(-1)]; // level out to the part's ends
-      if (means.length) plot.line(padded, (index) => ends[part] + step * Math.min(Math.max(index - 0.5, 0), means.length), colour, width);
-    });
-  const y = log2Range(Float32Array.from(alleles.people.flatMap((person) => [...decode(person.log2)])));
-  const family = element("div", { className: "family" }), size = places.length < 200 ? 3.4 : 2.2;
-  const boxes = alleles.people.map((_, index) => (index ? family.appendChild(element("div")) : parent));
-  alleles.people.forEach((person, index) => {
-    if (index === 1) parent.append(family);
-    const log2 = panel(boxes[index], { title: names[index], label: "LRR", y, height: index ? 70 : 110 }).yAxis();
-    log2.points(decode(person.log2), at, "#59626d99", size);
-    trend(log2, person.trend, INK);
-    const baf = panel(boxes[index], { label: "BAF", height: index ? 90 : 160, bottom: AXIS_ROOM }).yAxis(index ? 2 : 5);
-    const values = decode(person.baf);
-    SIDE_COLOURS.forEach((colour, side) => {
-      const own = values.map((value, marker) => ((places[marker] & 3) === side ? value : NaN));
-      baf.points(own, at, side ? colour : `${colour}c0`, side && !index ? size + 1 : size);
-    });
-    if (!index && alleles.markers > 300) { // over fewer, the lines would hide the markers that they sum up
-      alleles.trends.forEach((series) => trend(baf, series, "white", 4));
-      alleles.trends.forEach((series, side) => trend(baf, series, SIDE_COLOURS[side + 1], 2));
-    }
-    xAxis(baf);
-  });
-  const used = sides.map((label, side) => [side ? label : "other markers", SIDE_COLOURS[side]]);
-  const shown = `${formatValue(places.length)} of ${counted(alleles.markers, "marker")} in view are drawn.`;
-  parent.append(
-    legend([...used.filter((_, side) => places.some((place) => (place & 3) === side)), ["mean LRR", INK]]),
-    note(`${shown} Lines are means of all, inside and outside the shaded call.`),
-  );
-}
-
-function plotCommand(sample, call) {
+function plotCommand(sample, region) {
   const quoted = (text) => (/^[\w.:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-  const flank = Math.ceil((call.end - call.start) / 2);
-  const { picture } = call, around = [Math.max(call.start - flank, 0), call.end + flank];
-  const [start, end] = picture ? (picture.region ?? [picture.start, picture.end]) : around;
-  return `seqcna plot . --sample ${quoted(sample)} --region ${quoted(`${call.chrom}:${start + 1}-${end}`)} -o call.png`;
+  return `seqcna plot . --sample ${quoted(sample)} --region ${quoted(plainRegion(region))} -o picture.png`;
 }
 
-function drawEvidence(target, call, sample, data) {
-  const copies = (text) => `${text} ${text === "1" ? "copy" : "copies"}`;
-  const facts = [
-    call.origin,
-    call.targets && counted(call.n_markers, "target"),
-    call.tumour_copies != null
-      ? `${copies(tumourCopies(call))} per tumour cell`
-      : call.copy_number != null && copies(formatValue(call.copy_number)),
-    call.cell_fraction != null && `in ${Math.round(100 * call.cell_fraction)}% of cells`,
-    call.parent && `the ${call.parent}'s copy`,
-    call.inheritance?.replace("_", " "),
-    call.junction_reads && counted(call.junction_reads, "junction read"),
-    call.detector && `found by ${call.detector.replaceAll(",", ", ")}`,
-    call.iscn,
-    call.note,
-  ];
-  const heading = `${formatLength(call.end - call.start)} ${call.type} at ${formatRegion(call)}`;
-  target.style.minHeight = `${target.offsetHeight}px`; // the page must not jump while it is redrawn
-  target.replaceChildren(element("h3", {}, heading), note(facts.filter(Boolean).join(" · ")));
-  const { picture } = call, [start, end] = picture?.call ?? [call.start, call.end];
-  const placed = { ...call, start, end }; // on the picture's axis
-  const xAxis = (plot) => (picture.ticks ? targetAxis(plot, picture.ticks, call.chrom) : plot.xAxis(call.chrom));
-  const panel = (parent, options) => {
-    const plot = new Plot(parent, { ...options, x: [picture.start, picture.end] });
-    plot.band(start, end, "#f0e44238");
-    return plot;
-  };
-  if (picture?.depth) drawDepth(target, panel, call, picture.depth, data.has_normals, xAxis);
-  if (picture?.strip) drawTargets(target, panel, placed, picture.strip, xAxis);
-  if (picture?.alleles) {
-    drawAlleles(target, panel, placed, [sample, ...data.parents.map(([role, name]) => `${role}: ${name}`)], data.sides, xAxis);
+class EvidencePane {
+  /** `change(state)` asks for another state of the page. */
+  constructor(sample, change) {
+    Object.assign(this, { sample, change });
+    this.content = element("div", { className: "content" });
+    this.links = element("div", { className: "places" });
+    this.footer = element("div", { className: "screen" });
+    const move = (label, title, scale, shift) =>
+      button(label, () => this.move(scale, shift), { title, ariaLabel: title });
+    this.tools = element(
+      "div",
+      { className: "tools screen" },
+      this.links,
+      move("−", "Zoom out", 3, 0),
+      move("+", "Zoom in", 1 / 3, 0),
+      move("←", "Move left", 1, -0.5),
+      move("→", "Move right", 1, 0.5),
+      button("Save picture", () => savePicture(this.content, this.fileName), { id: "save-picture" }),
+      button("Print", () => print(), { id: "print" }),
+    );
+    this.node = element("section", { id: "evidence", ariaLabel: "Evidence" }, this.tools, this.content, this.footer);
   }
-  if (call.targets) target.append(note(`Targets: ${call.targets.replaceAll(",", ", ")}`));
-  if (call.genes) target.append(note(`Genes: ${call.genes.replaceAll(",", ", ")}`));
-  const lead = picture ? "For a figure, run" : "This call has no picture here. To draw it, run";
-  target.append(note(`${lead} this in the results folder:`), element("code", {}, plotCommand(sample, call)));
-  target.style.minHeight = "";
+
+  move(scale, shift) {
+    const { chrom, start, end } = this.view;
+    const { length } = this.sample.genome.contigs.get(chrom);
+    const width = Math.round(Math.min(Math.max(scale * (end - start), LEAST_VIEW), length));
+    const first = Math.round(clamp((start + end - width) / 2 + shift * width, 0, length - width));
+    this.change({ view: plainRegion({ chrom, start: first, end: first + width }) });
+  }
+
+  showMessage(text) {
+    this.tools.hidden = true;
+    this.content.replaceChildren(element("p", {}, text));
+    this.footer.replaceChildren();
+  }
+
+  /** `view` is null unless the reader has moved it. `shown` are the calls that pass the filters. */
+  show(subject, { view, places, shown }) {
+    const { signal, name } = this.sample;
+    const found = signal.in(view ?? signal.viewAround(subject));
+    this.view = found.view;
+    this.fileName = `${name} ${plainRegion(subject)}`;
+    this.tools.hidden = false;
+    this.node.style.minHeight = `${this.node.offsetHeight}px`; // the page must not jump while it is redrawn
+    const figure = element("div", { className: "figure" });
+    const [above, below] = subject.type ? this.callText(subject) : this.placeText(subject, found, shown);
+    this.content.replaceChildren(...above, figure, ...below.map(note), this.rejectedList(found.view));
+    this.draw(figure, subject, found);
+    const onTargets = found.depth?.people[0].onTarget; // there, seqcna plot adds its own flanks
+    this.links.replaceChildren(...this.placeButtons(places, subject), ...this.relativeLinks(subject));
+    this.footer.replaceChildren(
+      note("For a figure at full resolution, run this in the results folder:"),
+      element("code", {}, plotCommand(name, onTargets && !view ? subject : found.view)),
+    );
+    this.node.style.minHeight = "";
+  }
+
+  callText(call) {
+    const heading = element("h3", {}, `${formatLength(lengthOf(call))} ${call.type} at ${formatRegion(call)}`);
+    return [[heading, element("p", { className: "headline" }, callHeadline(call))], callDetails(call)];
+  }
+
+  placeText(place, found, shown) {
+    const { calls, rejected, signal, unlisted } = this.sample;
+    const here = (rows) => rows.filter((row) => overlaps(row, place));
+    const where = `${formatRegion(place)} (${formatLength(lengthOf(place))})`;
+    const sentences = [
+      findingsSentence(here(calls), here(shown).length, here(rejected).length),
+      unlisted && "Calls of low quality are only in calls.tsv.",
+      !place.status && coverageSentence(signal.coverage(place, holds(found.view, place) ? found : signal.in(place))),
+    ];
+    const above = [
+      element("h3", {}, place.label ? `${place.label} at ${where}` : where),
+      element("p", { id: "gene" }, place.status && geneSentence(place)),
+      element("p", { className: "headline" }, sentences.filter(Boolean).join(" ")),
+    ];
+    return [above, []];
+  }
+
+  draw(figure, subject, { view, depth, alleles }) {
+    const { sample } = this;
+    const inView = (rows) => rows.filter((row) => overlaps(row, view));
+    const isFilled = (bins) => Boolean(bins) && rowsIn(bins, view).reduce((first, last) => first < last);
+    const bins = isFilled(depth?.people[0]) ? depth.people[0] : null;
+    const frame = bins?.onTarget ? new TargetFrame(figure, view, subject, bins) : new Frame(figure, view, subject);
+    const keys = drawCallLane(frame, inView(sample.calls), inView(sample.rejected));
+    if (bins) keys.push(...(bins.onTarget ? drawTargets : drawDepth)(frame, depth, sample));
+    if (isFilled(alleles)) keys.push(...drawAlleles(frame, alleles, sample, !bins));
+    else if (!bins) figure.append(element("p", { className: "empty" }, "This page has no bin or marker in view."));
+    drawGenes(frame, sample.names.genesIn(view));
+    drawBands(frame, inView(sample.genome.bands(view.chrom)));
+    frame.drawAxis();
+    if (subject.start_low != null) keys.push(["95% intervals of the ends", "#e69f0060"]);
+    figure.style.setProperty("--aspect", figure.clientWidth / figure.clientHeight); // for print
+    const isHalved = !bins && sample.genome.contigs.get(view.chrom).is_sexual;
+    figure.after(legend(keys), isHalved ? note("LRR is against two copies, so a single X or Y lies below zero.") : "");
+  }
+
+  rejectedList(view) {
+    const rows = this.sample.rejected.filter((row) => overlaps(row, view));
+    const sentences = rows.slice(0, MAX_REJECTED).map((row) => `Rejected: ${rejectedSentence(row)}`);
+    if (rows.length > MAX_REJECTED)
+      sentences.push(`${formatValue(rows.length - MAX_REJECTED)} more in view are in rejected.tsv.`);
+    if (this.sample.data.rejected_count > this.sample.rejected.length) {
+      sentences.push("This page has only the best of the candidates in rejected.tsv.");
+    }
+    return element("div", { id: "rejected" }, ...sentences.map(note));
+  }
+
+  placeButtons(places, subject) {
+    if (places.length < 2) return [];
+    return places.slice(0, MAX_PLACES).map((place, index) => {
+      const label = place.status ? `${place.label}: ${place.status}` : (place.label ?? formatRegion(place));
+      const onclick = () => this.change({ place: String(index), call: "", view: "" });
+      return button(label, onclick, { ariaPressed: place === subject, title: formatRegion(place) });
+    });
+  }
+
+  relativeLinks(subject) {
+    return Object.entries(this.sample.data.parents ?? {}).map(([role, name]) => {
+      const href = (report.index ?? "") + addressOf({ sample: name, find: plainRegion(subject) });
+      return element("a", { href }, `See in the ${role}`);
+    });
+  }
 }

@@ -1,106 +1,133 @@
-const FEW_POINTS = 80; // more get small marks
-const MAX_UPRIGHT = 22; // characters of a name that stands
+// The panels of depth on targets, whose axis is a TargetFrame.
 
-/** Bars, then dots. A value beyond the axis is a triangle at its top. */
-function drawPoints(plot, points, colourAt, alpha) {
-  const places = decodePlaces(points.places), bars = decode(points.bars), { pen } = plot;
-  const [width, radius] = places.length <= FEW_POINTS ? [1.5, alpha < 1 ? 2.2 : 3.2] : [0.7, 1.5];
-  decode(points.copies).forEach((value, index) => {
-    if (Number.isNaN(value)) return;
-    const x = plot.x(places[index]), top = plot.y(value + bars[index]);
-    Object.assign(pen, { fillStyle: colourAt(places[index]), globalAlpha: 0.55 * alpha });
-    pen.fillRect(x - width / 2, top, width, plot.y(Math.max(value - bars[index], 0)) - top);
-    pen.globalAlpha = alpha;
-    if (value >= 0.999 * points.copies[1]) return plot.text("▲", x, plot.top, "center", undefined, pen.fillStyle);
-    pen.beginPath();
-    pen.arc(x, plot.y(value), radius, 0, 2 * Math.PI);
-    pen.fill();
+const MAX_TARGET_POINTS = 300; // more error bars would run together
+const FEW_POINTS = 80; // more get small marks
+const MAX_NAMES = 80; // more could not be read across a page
+const MAX_UPRIGHT = 22; // characters of a name that stands
+const ERROR_BAR = 1.96; // SDs on each side of a point, for 95%
+const LEAST_TOP = 4; // copies
+const MAX_LONE_TARGETS = 500; // in a view of more, lone junction reads would hide the rest
+
+/** Each point is the weighted mean of `joined` of the rows. */
+function targetPoints(frame, bins, rows) {
+  const joined = Math.max(Math.ceil(rows.length / MAX_TARGET_POINTS), 1);
+  const points = sequence(Math.ceil(rows.length / joined), (index) => {
+    const own = rows.slice(index * joined, (index + 1) * joined);
+    const weights = own.map((row) => weightOf(bins, row) || 0);
+    const twice = (valueAt) => 2 * mean(own.map(valueAt), (offset) => weights[offset]);
+    return {
+      place: frame.middle(own[(own.length - 1) >> 1]),
+      copies: twice((row) => bins.ratios[row] * bins.normals[row]),
+      normal: twice((row) => bins.normals[row]),
+      bar: (2 * ERROR_BAR) / Math.sqrt(weights.reduce((sum, weight) => sum + weight)),
+    };
   });
-  pen.globalAlpha = 1;
+  return { points, joined };
+}
+
+/** Whole copies that hold the subject and nine in ten targets, so that a stray one squeezes no call. */
+function topOf(points, isInside) {
+  const known = points.filter((point) => !Number.isNaN(point.copies));
+  const sorted = Float32Array.from(known, (point) => point.copies).sort();
+  const inside = known.filter(isInside).map((point) => point.copies);
+  return Math.max(Math.ceil(1.1 * Math.max(sorted.at(-1 - Math.floor(sorted.length / 10)) ?? 0, ...inside)), LEAST_TOP);
+}
+
+function drawErrorBars(plot, points, colourOf, alpha) {
+  const [width, size] = points.length <= FEW_POINTS ? [1.5, alpha < 1 ? 4 : 6] : [0.7, 3];
+  for (const point of points.filter(({ copies }) => !Number.isNaN(copies))) {
+    const { place, copies, bar } = point;
+    const top = plot.y(copies + bar);
+    Object.assign(plot.pen, { fillStyle: colourOf(point), globalAlpha: 0.55 * alpha });
+    plot.pen.fillRect(plot.x(place) - width / 2, top, width, plot.y(Math.max(copies - bar, 0)) - top);
+    plot.pen.globalAlpha = alpha;
+    plot.points([copies], () => place, colourOf(point), size);
+  }
+  plot.pen.globalAlpha = 1;
+}
+
+/** Returns the entries of a legend. */
+function drawCopies(frame, bins, name, factor, height) {
+  const [others, targets] = [0, 1].map((kind) =>
+    targetPoints(
+      frame,
+      bins,
+      frame.rows.filter((row) => bins.onTarget[row] === kind),
+    ),
+  );
+  const [left, right] = frame.span(frame.subject);
+  const isInside = ({ place }) => place >= left && place <= right;
+  const colour = TYPE_COLOURS[frame.subject.type] ?? INK;
+  const top = topOf(targets.points, isInside);
+  const joined = factor * targets.joined;
+  const each = joined > 1 ? `the mean of ${formatValue(joined)} targets` : "a target";
+  const title = bins.role ? name : `${name} · a point is ${each}, with its 95% interval`;
+  const plot = frame.panel({ title, label: "Copies", y: [-0.07 * top, top], height });
+  plot.yTicks(ticks(0, top, Math.min(top, height / 18)));
+  const known = targets.points.filter(({ normal }) => !Number.isNaN(normal));
+  plot.pen.setLineDash([4, 3]);
+  plot.line(
+    known.map(({ normal }) => normal),
+    (index) => known[index].place,
+    GREY,
+    1,
+  );
+  plot.pen.setLineDash([]);
+  const colourOf = (point) => (isInside(point) ? colour : INK);
+  drawErrorBars(plot, others.points, colourOf, 0.25);
+  drawErrorBars(plot, targets.points, colourOf, 1);
+  const skipped = targets.points.filter(({ copies }) => Number.isNaN(copies));
+  for (const { place } of skipped) plot.text("✕", plot.x(place), plot.bottom - 6, "center", undefined, PINK);
+  const keys = [["normal copies (dashed)", GREY]];
+  if (others.points.length) keys.push(["off-target bins (faint)", `${INK}40`]);
+  if (skipped.length) keys.push(["✕ not callable", PINK]);
+  return keys;
+}
+
+/** Each run of targets of one name, with its ends on the axis. */
+function nameRuns(frame) {
+  const runs = [];
+  for (const row of frame.rows.filter((each) => frame.bins.onTarget[each])) {
+    const [left, right] = frame.room(row);
+    const name = frame.bins.labels[row];
+    if (runs.at(-1)?.name === name) runs.at(-1).right = right;
+    else runs.push({ name, left, right });
+  }
+  return runs.filter((run) => run.name);
 }
 
 /** A name lies under its targets if it fits there. Otherwise it stands, if there is room. */
-function drawNames(parent, panel, names) {
-  const probe = panel(parent, { label: "", height: 1 }), width = (text) => probe.pen.measureText(text).width;
-  const labels = names.map(([name, left, right]) => {
-    const lies = width(name) + 6 <= probe.x(right) - probe.x(left), letters = [...name];
-    const text = lies || letters.length <= MAX_UPRIGHT ? name : `${letters.slice(0, MAX_UPRIGHT - 1).join("")}…`;
-    return { text, lies, left: probe.x(left), right: probe.x(right), height: lies ? 12 : width(text) };
+function drawNames(frame, runs) {
+  const probe = frame.panel({ label: "", height: 1 });
+  const labels = runs.map(({ name, ...ends }) => {
+    const [left, right] = [probe.x(ends.left), probe.x(ends.right)];
+    const lies = probe.width(name) + 6 <= right - left;
+    const letters = [...name];
+    const text = lies || letters.length <= MAX_UPRIGHT ? name : `…${letters.slice(1 - MAX_UPRIGHT).join("")}`;
+    return { text, lies, left, right, height: lies ? 12 : probe.width(text) };
   });
   probe.canvas.remove();
-  const plot = panel(parent, { label: "", height: Math.ceil(Math.max(...labels.map((each) => each.height))) + 6, bottom: 0 });
-  plot.canvas.ariaLabel = `Targets: ${names.map(([name]) => name).join(", ")}`;
+  const height = Math.ceil(Math.max(...labels.map((label) => label.height))) + 6;
+  const plot = frame.panel({ label: "", height, bottom: 0 });
+  plot.canvas.ariaLabel = `Targets: ${runs.map((run) => run.name).join(", ")}`;
   let free = 0;
   for (const { text, lies, left, right } of labels) {
     const middle = (left + right) / 2;
     plot.pen.fillStyle = GREY;
     plot.pen.fillRect(left + 1.5, plot.top - 1, Math.max(right - left - 3, 1), 2);
-    if (!lies && middle - 5.5 < free) continue;
-    plot.pen.save();
-    plot.pen.translate(middle, plot.top + (lies ? 11 : 5));
-    plot.pen.rotate(lies ? 0 : -Math.PI / 2);
-    plot.text(text, 0, 0, lies ? "center" : "right");
-    plot.pen.restore();
+    if (lies) plot.text(text, middle, plot.top + 11, "center");
+    else if (middle - 5.5 >= free) plot.upright(text, middle, plot.top + 5, "right");
+    else continue;
     free = lies ? right : middle + 5.5;
   }
 }
 
-/** `call` has its ends on the picture's axis. */
-function drawTargets(parent, panel, call, strip, xAxis) {
-  const { targets, off_target: others } = strip, top = targets.copies[1], colour = TYPE_COLOURS[call.type];
-  const each = targets.joined > 1 ? `the mean of ${formatValue(targets.joined)} targets` : "a target";
-  const title = `Each point is ${each}, with a bar for its 95% interval`;
-  const plot = panel(parent, { title, label: "Copies", y: [-0.07 * top, top], height: 210 }).yTicks(ticks(0, top, Math.min(top, 8)));
-  const places = decodePlaces(targets.places), normal = decode(targets.normal_copies);
-  const known = places.map((place, index) => [place, normal[index]]).filter(([, copies]) => !Number.isNaN(copies));
-  plot.pen.setLineDash([4, 3]);
-  plot.line(known.map(([, copies]) => copies), (index) => known[index][0], GREY, 1);
-  plot.pen.setLineDash([]);
-  const colourAt = (place) => (place >= call.start && place <= call.end ? colour : INK);
-  drawPoints(plot, others, colourAt, 0.25);
-  drawPoints(plot, targets, colourAt, 1);
-  const skipped = places.filter((_, index) => Number.isNaN(normal[index]));
-  for (const place of skipped) plot.text("✕", plot.x(place), plot.bottom - 6, "center", undefined, PINK);
-  if (strip.names.length) drawNames(parent, panel, strip.names);
-  const arcs = drawJunctions(parent, panel, strip, xAxis);
-  const keys = [["in the call", colour], ["beside it", INK], ["normal copies (dashed)", GREY]];
-  if (others.places) keys.push(["off-target bins (faint)", `${INK}40`]);
-  if (skipped.length) keys.push(["✕ not callable", PINK]);
-  parent.append(legend([...keys, ...arcs]));
-}
-
-/** Labels the targets that `marks` give as [place, start], as far as they fit. */
-function targetAxis(plot, marks, chrom) {
-  let free = 0;
-  for (const [place, start] of marks) {
-    const words = formatValue(start), half = plot.pen.measureText(words).width / 2;
-    const middle = Math.min(plot.x(place), plot.right + 8 - half);
-    if (middle - half < free) continue;
-    plot.band(place, place, INK, plot.bottom, 4);
-    plot.text(words, middle, plot.bottom + 12, "center");
-    free = middle + half + 8;
-  }
-  plot.text(`Start on ${chrom} (bp); targets are evenly spaced`, (plot.left + plot.right) / 2, plot.bottom + 27, "center");
-}
-
-function showSkipped(parent, { count, reasons, rows, file }) {
-  const section = element("div", { id: "skipped" }, element("h2", {}, "Targets that are not callable"));
-  parent.append(section);
-  if (!count) return section.append(element("p", {}, "None: every target could be judged."));
-  const causes = reasons.map(([reason, number]) => `${reason} (${formatValue(number)})`).join(", ");
-  const listed = rows.length < count ? `The first ${formatValue(rows.length)}` : "The list";
-  const table = new Table(
-    [
-      { label: "Region", left: true, value: (row) => row.index, show: formatRegion },
-      { label: "Name", value: (row) => row.name },
-      { label: "Reason", value: (row) => row.reason },
-    ],
-    rows.map(([chrom, start, end, name, reason], index) => ({ index, chrom, start, end, name, reason: reasons[reason][0] })),
-    {},
-  );
-  section.append(
-    element("p", {}, `${counted(count, "target")} could not be judged, so a change there may be missed: ${causes}.`),
-    element("details", { open: count <= 20 }, element("summary", {}, listed), table.node),
-    note(`All are in ${file}.`),
-  );
+function drawTargets(frame, { people, factor }, sample) {
+  const keys = people.flatMap((bins) => [
+    ...drawCopies(frame, bins, sample.nameOf(bins.role), factor, bins.role ? 76 : 150),
+    ...drawJunctions(frame, bins.junctions, frame.rows.length <= MAX_LONE_TARGETS),
+  ]);
+  const runs = nameRuns(frame);
+  if (runs.length && runs.length <= MAX_NAMES) drawNames(frame, runs);
+  return keys;
 }

@@ -1,14 +1,11 @@
-const percent = (share) => `${formatValue(Number((100 * share).toPrecision(2)))}%`;
-
-/** Major+minor, or the total where a call's alleles are not known. */
-const tumourCopies = (call) => (call.major == null ? formatValue(call.tumour_copies) : `${call.major}+${call.minor}`);
+// A tumour's fit and copies, from tumour.py.
 
 function tumourFacts(tumour, qc) {
   const [[purity, ploidy, probability]] = tumour.fits;
   const measure = (name, show = formatValue) => [name, qc[name] == null ? null : show(qc[name])];
   const facts = Object.entries({
-    "Purity": ["purity", purity],
-    "Ploidy": ["ploidy", ploidy],
+    Purity: ["purity", purity],
+    Ploidy: ["ploidy", ploidy],
     "Genome doubled": ["doubled", tumour.doubled ? "yes" : "no"],
     "Probability of fit": ["fit_probability", probability],
     "Genome altered": measure("altered_share", percent),
@@ -18,9 +15,8 @@ function tumourFacts(tumour, qc) {
     "HRD: telomeric imbalance": measure("hrd_telomeric_imbalance"),
     "HRD: large transitions": measure("hrd_large_transitions"),
   });
-  const tile = ([label, [name, value]]) =>
-    value && element("div", { title: report.meanings[name] }, element("dt", {}, label), element("dd", {}, value));
-  return element("dl", { className: "facts" }, ...facts.map(tile));
+  const tiles = facts.map(([label, [name, value]]) => value && tile(label, value, { title: report.meanings[name] }));
+  return element("dl", { id: "tumour", className: "facts" }, ...tiles);
 }
 
 function closeCall([, [purity, ploidy, probability]]) {
@@ -30,6 +26,7 @@ function closeCall([, [purity, ploidy, probability]]) {
 }
 
 function noTumour(limit) {
+  if (limit == null) return "";
   const reach = `The loss of one copy over 30 Mb would have shown at a purity of ${percent(limit)} or more.`;
   const caveat = "A tumour below that purity, or without changes in copy number, is not ruled out.";
   return element("p", { id: "no-tumour" }, element("b", {}, "No tumour cells were found."), ` ${reach} ${caveat}`);
@@ -37,8 +34,9 @@ function noTumour(limit) {
 
 function drawProfile(parent, shape, { bars, top, beyond, colours, offsets }) {
   parent.replaceChildren();
-  const layout = new Layout(shape), y = [-0.1 * top, 1.1 * top + (beyond.length ? 0.8 : 0)];
-  const plot = new Plot(parent, { label: "Copies per tumour cell", x: [0, layout.size], y, height: 210, bottom: 20 });
+  const layout = new Layout(shape),
+    y = [-0.1 * top, 1.1 * top + (beyond.length ? 0.8 : 0)];
+  const plot = new Plot(parent, { label: "Copies per tumour cell", x: [0, layout.size], y, height: 160, bottom: 20 });
   layout.stripe(plot).yTicks(ticks(0, top, top));
   const level = (copies, kind) => plot.y(Math.min(copies, top + 0.5) + offsets[kind] * top);
   const bar = (start, end, ...rest) => plot.band(start, Math.max(end, start + layout.size / 700), ...rest);
@@ -67,11 +65,13 @@ function drawProfile(parent, shape, { bars, top, beyond, colours, offsets }) {
 function drawLandscape(parent, { landscape, fits }) {
   parent.replaceChildren();
   const { purity_edges: rows, ploidy_edges: columns, odds } = landscape;
-  const x = landscape.ploidy_range, y = [0, 1.05];
+  const x = landscape.ploidy_range,
+    y = [0, 1.05];
   const plot = new Plot(parent, { label: "Purity", x, y, height: 250, bottom: AXIS_ROOM });
   const colour = (shade) => `color-mix(in srgb, ${landscape.colour} ${Math.round(100 * shade)}%, white)`;
   decode(landscape.shades).forEach((shade, index) => {
-    const row = Math.floor(index / (columns.length - 1)), column = index % (columns.length - 1);
+    const row = Math.floor(index / (columns.length - 1)),
+      column = index % (columns.length - 1);
     const [left, right] = [column, column + 1].map((edge) => Math.round(plot.x(columns[edge])));
     const [bottom, top] = [row, row + 1].map((edge) => Math.round(plot.y(rows[edge])));
     plot.pen.fillStyle = colour(shade);
@@ -79,19 +79,22 @@ function drawLandscape(parent, { landscape, fits }) {
   });
   plot.yAxis(6).xTicks("Ploidy");
   for (const [index, [purity, ploidy]] of [...fits.entries()].reverse()) {
-    plot.disc(index + 1, Number(ploidy), Number(purity), ...(index ? ["white", INK] : [INK, "white"]));
+    plot.disc(String(index + 1), Number(ploidy), Number(purity), ...(index ? ["white", INK] : [INK, "white"]));
   }
-  const keys = odds.slice(0, -1).map((below, index) => [
-    index ? `${below} lower in log odds` : "best cell",
-    colour(1 - index / (odds.length - 1)),
-  ]);
+  const keys = odds
+    .slice(0, -1)
+    .map((below, index) => [index ? `${below} lower in log odds` : "best cell", colour(1 - index / (odds.length - 1))]);
   parent.append(legend(keys));
 }
 
 function fitTable(fits) {
-  const rows = fits.map(([purity, ploidy, probability], index) =>
-    [String(index + 1), purity, ploidy, probability, element("code", {}, `--purity ${purity} --ploidy ${ploidy}`)],
-  );
+  const rows = fits.map(([purity, ploidy, probability], index) => [
+    String(index + 1),
+    purity,
+    ploidy,
+    probability,
+    element("code", {}, `--purity ${purity} --ploidy ${ploidy}`),
+  ]);
   return element(
     "div",
     { id: "fits" },
@@ -102,15 +105,25 @@ function fitTable(fits) {
   );
 }
 
-/** Adds a tumour's sections to a page, and returns the function that draws their pictures. */
-function showTumour(parent, { tumour, overview }, qc) {
-  const profile = element("div", { id: "profile" }), landscape = element("div", { id: "landscape" });
-  parent.append(tumourFacts(tumour, qc), tumour.is_close_call ? closeCall(tumour.fits) : "");
-  if (tumour.profile) parent.append(element("h2", {}, "Copies in the tumour"), profile);
-  const fits = element("div", { className: "review" }, landscape, fitTable(tumour.fits));
-  parent.append(element("h2", {}, "Fits of purity and ploidy"), fits);
-  return () => {
-    if (tumour.profile) drawProfile(profile, overview, tumour.profile);
-    drawLandscape(landscape, tumour);
-  };
+/** `summary` belongs at the top of a page, and `fits` further down. */
+class TumourSections {
+  constructor({ tumour, overview }, qc) {
+    Object.assign(this, { tumour, overview });
+    this.profile = element("div", { id: "profile", className: "screen" });
+    this.landscape = element("div", { id: "landscape" });
+    this.summary = element(
+      "div",
+      {},
+      tumourFacts(tumour, qc),
+      tumour.is_close_call && closeCall(tumour.fits),
+      this.profile,
+    );
+    const fits = element("div", { className: "review" }, this.landscape, fitTable(tumour.fits));
+    this.fits = element("div", {}, element("h2", {}, "Fits of purity and ploidy"), fits);
+  }
+
+  draw() {
+    if (this.tumour.profile) drawProfile(this.profile, this.overview, this.tumour.profile);
+    drawLandscape(this.landscape, this.tumour);
+  }
 }

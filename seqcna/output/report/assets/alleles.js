@@ -1,0 +1,83 @@
+// The panels of LRR and BAF at markers.
+
+const SIDE_COLOURS = [GREY, BLUE, ORANGE];
+const MAX_MARKERS = 4000; // drawn; the lines of means have all
+const TREND_BINS = 16; // in each part of a line of means at most
+const TREND_MARKERS = 25; // in each of them on average
+const LEAST_MEAN = 3; // markers
+const FEW_MARKERS = 300; // over fewer, lines of BAF would hide the markers that they sum up
+
+/** The markers in view, each with its place on the axis. `parts` are the two flanks and the subject. */
+function markersInView(frame, alleles) {
+  const { view, subject } = frame;
+  const [first, last] = rowsIn(alleles, view);
+  const ends = [view.start, subject.start, subject.end, view.end].map((base) => clamp(base, view.start, view.end));
+  const parts = sequence(3, (index) => {
+    const part = { start: ends[index], end: ends[index + 1] };
+    return { rows: rowsIn(alleles, part).map((row) => row - first), span: frame.span(part) };
+  });
+  return {
+    parts,
+    places: alleles.starts.slice(first, last).map((base) => frame.place(base)),
+    cut: (values) => values.subarray(first, last),
+  };
+}
+
+/** A line of means for each part, so that none blurs the subject's ends. */
+function drawTrend(plot, values, { parts, places }, colour, width) {
+  for (const { rows, span } of parts) {
+    const present = values.subarray(...rows).filter(Number.isFinite).length;
+    if (present < LEAST_MEAN) continue;
+    const bins = clamp(Math.floor(present / TREND_MARKERS), 1, TREND_BINS);
+    const step = (span[1] - span[0]) / bins;
+    const inner = sequence(bins - 1, (index) => countBelow(places, span[0] + (index + 1) * step));
+    const edges = [rows[0], ...inner, rows[1]];
+    const means = sequence(bins, (index) => mean(values.subarray(edges[index], edges[index + 1])));
+    const padded = [means[0], ...means, means.at(-1)]; // level out to the part's ends
+    plot.line(padded, (index) => span[0] + step * clamp(index - 0.5, 0, bins), colour, width);
+  }
+}
+
+function drawMarkers(plot, values, { places }, colour, extraSize = 0) {
+  const stride = Math.ceil(places.length / MAX_MARKERS);
+  const drawn = values.filter((_, index) => index % stride === 0);
+  plot.points(drawn, (index) => places[index * stride], colour, (places.length < 200 ? 3.4 : 2.2) + extraSize);
+}
+
+function drawLrr(frame, log2, markers, name, height) {
+  const level = mean(log2.subarray(...markers.parts[1].rows));
+  const y = log2Range(log2, [level, -0.7, 0.5]);
+  const plot = frame.panel({ title: levelTitle(name, level, "LRR"), label: "LRR", y, height }).yAxis(4);
+  drawMarkers(plot, log2, markers, "#59626d99");
+  drawTrend(plot, log2, markers, INK, 1.6);
+}
+
+/** Markers are coloured by the parent or the haplotype that has their B allele. */
+function drawBaf(frame, baf, sides, markers, { isOwn, title }) {
+  const plot = frame.panel({ title, label: "BAF", height: isOwn ? 90 : 42 }).yAxis(2);
+  const bySide = SIDE_COLOURS.map((_, side) => baf.map((value, index) => (sides[index] === side ? value : Number.NaN)));
+  bySide.forEach((values, side) => {
+    drawMarkers(plot, values, markers, side ? SIDE_COLOURS[side] : `${GREY}c0`, side && isOwn ? 1 : 0);
+  });
+  if (!isOwn || baf.length < FEW_MARKERS) return;
+  for (const side of [1, 2]) {
+    drawTrend(plot, bySide[side], markers, "white", 4);
+    drawTrend(plot, bySide[side], markers, SIDE_COLOURS[side], 2);
+  }
+}
+
+/** Beside depth, a marker's LRR is that depth again, so it is left out. Returns the entries of a legend. */
+function drawAlleles(frame, alleles, sample, withLrr) {
+  const markers = markersInView(frame, alleles);
+  if (!markers.places.length) return [];
+  const sides = markers.cut(alleles.side);
+  const thinning = alleles.factor * Math.ceil(markers.places.length / MAX_MARKERS);
+  for (const { role, baf, log2 } of alleles.people) {
+    const name =
+      sample.nameOf(role) + (thinning > 1 && !role ? ` (one marker in ${formatValue(thinning)} is drawn)` : "");
+    if (withLrr) drawLrr(frame, markers.cut(log2), markers, name, role ? 46 : 80);
+    drawBaf(frame, markers.cut(baf), sides, markers, { isOwn: !role, title: withLrr ? "" : name });
+  }
+  const used = [1, 2].filter((side) => sides.includes(side)).map((side) => [alleles.sides[side], SIDE_COLOURS[side]]);
+  return withLrr ? [...used, ["mean LRR", INK]] : used;
+}

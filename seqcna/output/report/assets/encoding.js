@@ -1,0 +1,54 @@
+// The reverse of encoding.py.
+
+const MISSING = 255;
+const LARGE = 2 ** 16 - 1;
+
+function decodeBytes(text) {
+  const letters = atob(text);
+  const codes = new Uint8Array(letters.length);
+  for (let index = 0; index < codes.length; index++) codes[index] = letters.charCodeAt(index);
+  return codes;
+}
+
+function decode([low, high, text], transform = (value) => value) {
+  const byCode = Float32Array.from({ length: MISSING + 1 }, (_, code) =>
+    code === MISSING ? Number.NaN : transform(low + (code * (high - low)) / (MISSING - 1)),
+  );
+  return new Float32Array(decodeBytes(text)).map((code) => byCode[code]);
+}
+
+const decodeLog2 = (series) => decode(series, (value) => Math.sinh(value) / 2);
+const decodeRatios = (series) => decode(series, (value) => 2 ** (Math.sinh(value) / 2));
+
+function decodeWholes([text, large]) {
+  const codes = decodeBytes(text);
+  let next = 0;
+  return new Float64Array(codes.length / 2).map((_, index) => {
+    const value = codes[2 * index] + 256 * codes[2 * index + 1];
+    return value === LARGE ? large[next++] : value;
+  });
+}
+
+function runningSums(steps, start = 0) {
+  let sum = start;
+  return steps.map((step) => {
+    sum += step;
+    return sum;
+  });
+}
+
+const decodePositions = (wholes) => runningSums(decodeWholes(wholes));
+
+/** The starts and the ends of intervals whose ends are stored in turn. */
+function decodeSpans(wholes) {
+  const ends = decodePositions(wholes);
+  return [0, 1].map((side) => ends.filter((_, index) => index % 2 === side));
+}
+
+/** Rows from columns, of which an empty one is null. */
+function decodeRows(columns) {
+  const filled = Object.entries(columns).filter(([, cells]) => cells);
+  return sequence(columns.start?.length ?? 0, (row) =>
+    Object.fromEntries(filled.map(([name, cells]) => [name, cells[row]])),
+  );
+}

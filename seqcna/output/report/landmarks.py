@@ -1,0 +1,88 @@
+"""What a place can be found by, and whether it could be called. assets/places.js reads it."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from seqcna.model import Genome, Mask, SampleResult, Segment
+from seqcna.model.contigs import PLINK_NUMBERS
+from seqcna.model.genes import GeneTable
+from seqcna.output.report.encoding import first_that_fit, positions, series, wholes
+
+MAX_GAPS = 20_000  # the longest; the signal's own missing values show the others
+MAX_CONTIGS = 20_000
+
+
+def contig_data(result: SampleResult) -> list[dict[str, object]]:
+    """The contigs that are called, the longest of a shattered assembly, and any other with a call."""
+    genome = result.genome
+    longest = sorted(genome.lengths, key=lambda name: -genome.lengths[name])[:MAX_CONTIGS]
+    kept = {*longest, *(row.chrom for row in (*result.calls, *result.rejected))}
+    names = [name for name in genome.lengths if name in kept]
+    gaps = _gaps(result.callable, genome, names) if result.callable else {}
+    numbers = {genome.find(number): number for number in PLINK_NUMBERS}
+    contigs = []
+    for name in names:
+        contig = {
+            "name": name,
+            "length": int(genome.lengths[name]),
+            "aliases": sorted({genome.key(name), numbers.get(name, name)} - {name}),
+            "is_sexual": genome.role(name) != "autosome",
+            "bands": [band[:3] for band in result.bands.get(name, ())] or _arms(genome, name),
+            "gaps": name in gaps and positions(gaps[name].ravel()),
+        }
+        contigs.append({key: value for key, value in contig.items() if value})
+    return contigs
+
+
+def _arms(genome: Genome, name: str) -> list[tuple[int, int, str]]:
+    if (centromere := genome.centromere(name)) is None:
+        return []
+    middle = sum(centromere) // 2
+    return [(0, middle, "p"), (middle, max(int(genome.lengths[name]), middle + 1), "q")]
+
+
+def _gaps(callable_bases: Mask, genome: Genome, names: Sequence[str]) -> dict[str, np.ndarray]:
+    uncallable = ~callable_bases
+    gaps = {name: uncallable.intervals(name, genome.lengths[name]) for name in names}
+    lengths = np.sort(np.concatenate([np.diff(own).ravel() for own in gaps.values()]))
+    too_short = lengths[-MAX_GAPS - 1] if lengths.size > MAX_GAPS else 0
+    return {name: own[np.diff(own).ravel() > too_short] for name, own in gaps.items()}
+
+
+def gene_data(genes: GeneTable) -> dict[str, object]:
+    """Copies are in hundredths, and a detection limit in tens of bases; each is one more, as 0 is missing."""
+    statuses, codes = np.unique(np.array(genes.status, str), return_inverse=True)
+
+    def counted(values: np.ndarray, unit: float) -> object:
+        return wholes(np.nan_to_num(np.rint(values / unit) + 1).astype(np.int64))
+
+    return {
+        "contigs": [(chrom, len(list(run))) for chrom, run in groupby(genes.chrom)],
+        "names": ",".join(genes.gene),
+        "starts": positions(genes.start),
+        "lengths": wholes(genes.end - genes.start),
+        "statuses": statuses.tolist(),
+        "status": wholes(codes),
+        "copy_number": counted(genes.copy_number, 0.01),
+        "callable_share": series(genes.callable_share, 0, 1),
+        "detection_limit": counted(genes.detection_limit, 10),
+    }
+
+
+def exon_data(genes: GeneTable, calls: Sequence[Segment], budget: float) -> list[tuple[int, list[int]]]:
+    """A gene's index, and the steps between its exons' ends. Genes that a call cuts come first."""
+    chroms = np.array(genes.chrom)
+    is_cut = np.zeros(chroms.size, bool)
+    for chrom in {call.chrom for call in calls}:
+        ends = np.sort([end for call in calls if call.chrom == chrom for end in (call.start, call.end)])
+        own = chroms == chrom
+        is_cut[own] = ends.searchsorted(genes.start[own]) < ends.searchsorted(genes.end[own], "right")
+    order = np.argsort(~is_cut, kind="stable").tolist()
+    rows = (
+        (index, np.diff(genes.exons[index].ravel(), prepend=genes.start[index]).tolist())
+        for index in order
+        if genes.exons[index].size
+    )
+    return first_that_fit(rows, budget)
