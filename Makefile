@@ -8,7 +8,7 @@ INSTALLED := $(VENV)/.installed
 help:
 	@echo "make demo     simulate a small genome, call it, and compare with what was planted"
 	@echo "make test     run the tests"
-	@echo "make lint     check style, types and import directions"
+	@echo "make lint     check style, types and import directions; the report's scripts need Node.js"
 	@echo "make scores   measure accuracy beside the documented figures; takes ONLY=\"a b\" and BENCHMARKS=folder"
 	@echo "make install  only set up $(VENV), which the others do when needed"
 
@@ -36,3 +36,4 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings

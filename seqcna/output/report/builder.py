@@ -8,7 +8,7 @@ from urllib.parse import quote
 from seqcna.model import SampleResult, Segments
 from seqcna.output.report.calls import FILTERS
 from seqcna.output.report.encoding import cell, series, to_json
-from seqcna.output.report.measures import MEANINGS, USUAL, warnings
+from seqcna.output.report.measures import MEANINGS, USUAL, kind_of, warnings
 from seqcna.output.report.overview import Layout, Trace
 from seqcna.output.report.page import write_page
 from seqcna.output.report.sample import FREQUENCY_SIZE, sample_data
@@ -46,6 +46,7 @@ class Report:
         summary: Summary = {
             "sample": result.sample,
             "qc": {name: shown for name, value in result.qc.items() if (shown := cell(value)) is not None},
+            "kind": kind_of(result),
             "warnings": list(warnings(result)),
         }
         if not result.failure:

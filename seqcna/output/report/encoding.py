@@ -3,7 +3,7 @@
 import base64
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -49,6 +49,17 @@ def wholes(values: np.ndarray) -> Wholes:
 def positions(values: np.ndarray) -> Wholes:
     """As steps from one to the next, which are small."""
     return wholes(np.diff(values, prepend=0))
+
+
+def rounded(values: np.ndarray, unit: float) -> tuple[float, Wholes]:
+    """Values of zero or more, as whole units. Each is stored as one more, so that 0 can stand for NaN."""
+    return unit, wholes(np.nan_to_num(np.rint(values / unit) + 1).astype(np.int64))
+
+
+def choices(texts: Sequence[str]) -> tuple[list[str], Wholes]:
+    """The distinct texts, and each one's index among them."""
+    indices = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+    return list(indices), wholes(np.array([indices[text] for text in texts], np.int64))
 
 
 def group_means(values: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:

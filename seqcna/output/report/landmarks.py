@@ -8,7 +8,7 @@ import numpy as np
 from seqcna.model import Genome, Mask, SampleResult, Segment
 from seqcna.model.contigs import PLINK_NUMBERS
 from seqcna.model.genes import GeneTable
-from seqcna.output.report.encoding import first_that_fit, positions, series, wholes
+from seqcna.output.report.encoding import choices, first_that_fit, positions, rounded, series, wholes
 
 MAX_GAPS = 20_000  # the longest; the signal's own missing values show the others
 MAX_CONTIGS = 20_000
@@ -52,22 +52,16 @@ def _gaps(callable_bases: Mask, genome: Genome, names: Sequence[str]) -> dict[st
 
 
 def gene_data(genes: GeneTable) -> dict[str, object]:
-    """Copies are in hundredths, and a detection limit in tens of bases; each is one more, as 0 is missing."""
-    statuses, codes = np.unique(np.array(genes.status, str), return_inverse=True)
-
-    def counted(values: np.ndarray, unit: float) -> object:
-        return wholes(np.nan_to_num(np.rint(values / unit) + 1).astype(np.int64))
-
     return {
         "contigs": [(chrom, len(list(run))) for chrom, run in groupby(genes.chrom)],
         "names": ",".join(genes.gene),
         "starts": positions(genes.start),
         "lengths": wholes(genes.end - genes.start),
-        "statuses": statuses.tolist(),
-        "status": wholes(codes),
-        "copy_number": counted(genes.copy_number, 0.01),
+        "status": choices(genes.status),
+        "note": choices(genes.note),
         "callable_share": series(genes.callable_share, 0, 1),
-        "detection_limit": counted(genes.detection_limit, 10),
+        "copy_number": rounded(genes.copy_number, 0.01),
+        "detection_limit": rounded(genes.detection_limit, 10),
     }
 
 

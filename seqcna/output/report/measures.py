@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from seqcna.detectors.registry import DETECTORS
 from seqcna.model import SampleResult
 from seqcna.model.tumour import CLOSE_CALL
+from seqcna.normalise.alleles.from_reads import ReadQuality
 from seqcna.normalise.alleles.quality import (
-    HIGH_LRR_SD,
     LOW_CALL_RATE,
     MAX_CONTAMINATION,
     MAX_DYE_BIAS,
     MAX_WAVINESS,
+    Quality,
 )
-from seqcna.normalise.depth.verdict import NOISY
-from seqcna.normalise.targets.verdict import POOR_SD
+from seqcna.normalise.depth.verdict import NOISIER, NOISY
 
 MEANINGS = {
     "purity": "Share of the sample's cells that are tumour cells. Empty if none were found.",
@@ -49,7 +49,7 @@ MEANINGS = {
         "Scatter of depth against an ordinary library this deep, or on targets against the normals."
     ),
     "bin_size": "Bases in the finest bin. It grows as depth falls.",
-    "detection_limit": "Length in bases at which depth alone finds half of the one-copy losses.",
+    "detection_limit": "Length in bases at which half of the one-copy losses are found without junction reads.",
     "targets": "Targets of the exome or panel.",
     "callable_targets": "Targets at which a call was possible. A sample's page lists the others.",
     "target_noise": "Scatter (SD) of a typical target's relative depth. Losing one copy moves it by 0.5.",
@@ -74,20 +74,44 @@ MEANINGS = {
     **{entry.column: f"Outcome of the search for {entry.finds}." for entry in DETECTORS.values()},
 }
 
-# The bounds are those at which a sample is flagged. The ranges are of the real samples in docs/benchmarks.md.
-USUAL = {
-    "detection_limit": "1 to 2 kb at 30x",
-    "depth": "30x for events of 1 kb",
-    "noise_ratio": f"0.7 to 2; flagged from {NOISY}",
-    "callable_share": "over 85%",
-    "target_noise": f"0.05 to 0.2; flagged over {POOR_SD}",
-    "single_target_share": "",
-    "call_rate": f"over 98%; flagged under {LOW_CALL_RATE:.0%}",
-    "lrr_sd": f"0.1 to 0.25; flagged over {HIGH_LRR_SD}",
-    "contamination": f"under 1%; flagged over {MAX_CONTAMINATION:.1%}",
-    "waviness": f"flagged over {MAX_WAVINESS}",
-    "dye_bias": f"flagged beyond {MAX_DYE_BIAS}",
+_OF_MARKERS = {
+    "call_rate": f"over 99%; flagged under {LOW_CALL_RATE:.0%}",
+    "contamination": f"under 2%; flagged over {MAX_CONTAMINATION:.1%}",
+    "waviness": f"under 0.04; flagged over {MAX_WAVINESS}",
+    "dye_bias": f"within 0.04; flagged beyond {MAX_DYE_BIAS}",
 }
+# By kind of sample. The ranges are those of the healthy, real samples that docs/benchmarks.md names.
+USUAL = {
+    "genome": {
+        **_OF_MARKERS,
+        "detection_limit": "1.3 kb at 30x, 4 kb at 7x",
+        "noise_ratio": f"0.7 to 1.8; flagged from {NOISY}",
+        "callable_share": "about 90% in people",
+    },
+    "targets": {
+        **_OF_MARKERS,
+        "single_target_share": "over 85% of a deep panel",
+        "target_noise": "0.05 on panels, to 0.25 on exomes",
+        "noise_ratio": f"0.9 to 1.3; flagged over {NOISIER}",
+        "callable_share": "99% of a panel, 75% of an exome",
+    },
+    "array": {
+        **_OF_MARKERS,
+        "detection_limit": "10 to 40 kb, by the markers' density",
+        "lrr_sd": f"0.10 to 0.15; flagged over {Quality.high_lrr_sd}",
+        "baf_sd": "0.04 to 0.06",
+    },
+    "variants": {**_OF_MARKERS, "lrr_sd": f"under 0.45; flagged over {ReadQuality.high_lrr_sd}"},
+}
+
+
+def kind_of(result: SampleResult) -> str:
+    """A key of USUAL."""
+    if result.platform == "array":
+        return "array"
+    if result.skipped is not None:
+        return "targets"
+    return "variants" if result.evidence and not result.evidence.bin_size else "genome"
 
 
 def warnings(result: SampleResult) -> Iterator[str]:

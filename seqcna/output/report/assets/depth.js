@@ -51,8 +51,12 @@ function drawRatios(frame, bins, name, height) {
   const title = `${levelTitle(name, level)} · bins of ${formatLength(step)}`;
   const plot = frame.panel({ title, label: "log2 ratio", y, height }).yAxis(4);
   plot.points(log2, at, `${BLUE}99`, 3);
-  plot.line(medians, at, INK, 1.4);
-  return [["running median", INK]];
+  plot.line(medians, at, INK, 1.2);
+  if (!Number.isNaN(level)) plot.band(...frame.span(subject), ORANGE, plot.y(level) - 1, 2);
+  return [
+    ["running median", INK],
+    ["mean where shaded", ORANGE],
+  ];
 }
 
 function drawRelativeDepth(frame, { ratios, normals, at }, hasNormals) {

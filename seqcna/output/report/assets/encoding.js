@@ -29,6 +29,9 @@ function decodeWholes([text, large]) {
   });
 }
 
+const decodeRounded = ([unit, wholes]) => Array.from(decodeWholes(wholes), (code) => (code ? (code - 1) * unit : null));
+const decodeChoices = ([texts, wholes]) => Array.from(decodeWholes(wholes), (index) => texts[index]);
+
 function runningSums(steps, start = 0) {
   let sum = start;
   return steps.map((step) => {

@@ -48,8 +48,8 @@ class EvidencePane {
 
   /** `view` is null unless the reader has moved it. `shown` are the calls that pass the filters. */
   show(subject, { view, places, shown }) {
-    const { signal, name } = this.sample;
-    const found = signal.in(view ?? signal.viewAround(subject));
+    const { genome, signal, name } = this.sample;
+    const found = signal.in(view ?? signal.viewAround(genome.within(subject)));
     this.view = found.view;
     this.fileName = `${name} ${plainRegion(subject)}`;
     this.tools.hidden = false;
@@ -102,7 +102,8 @@ class EvidencePane {
     drawGenes(frame, sample.names.genesIn(view));
     drawBands(frame, inView(sample.genome.bands(view.chrom)));
     frame.drawAxis();
-    if (subject.start_low != null) keys.push(["95% intervals of the ends", "#e69f0060"]);
+    if (subject.start_low < subject.start_high || subject.end_low < subject.end_high)
+      keys.push(["95% intervals of the ends", "#e69f0060"]);
     figure.style.setProperty("--aspect", figure.clientWidth / figure.clientHeight); // for print
     const isHalved = !bins && sample.genome.contigs.get(view.chrom).is_sexual;
     figure.after(legend(keys), isHalved ? note("LRR is against two copies, so a single X or Y lies below zero.") : "");

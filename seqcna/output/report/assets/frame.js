@@ -1,6 +1,7 @@
 // The x axis that all panels of a picture share.
 
 const AXIS_ROOM = 34; // pixels under the last panel
+const STRAY_SHARE = 0.03; // of a panel's values, on each side, may lie beyond its axis
 const SUBJECT_COLOUR = "#f0e44238";
 const INTERVAL_COLOUR = "#e69f0030";
 
@@ -23,8 +24,9 @@ class Frame {
     const { subject } = this;
     if (!overlaps(subject, this.view)) return plot;
     plot.band(...this.span(subject), SUBJECT_COLOUR);
-    for (const end of subject.start_low == null ? [] : ["start", "end"]) {
-      plot.band(this.place(subject[`${end}_low`]), this.place(subject[`${end}_high`]), INTERVAL_COLOUR);
+    for (const end of ["start", "end"]) {
+      const [low, high] = [subject[`${end}_low`], subject[`${end}_high`]];
+      if (low < high) plot.band(this.place(low), this.place(high), INTERVAL_COLOUR);
     }
     return plot;
   }
@@ -109,7 +111,7 @@ function interpolate(x, xs, ys) {
 /** A range of log2 that holds the `levels`, and all of the values but strays. */
 function log2Range(values, levels) {
   const sorted = Float32Array.from(values).filter(Number.isFinite).sort();
-  const tail = Math.floor(sorted.length / 100);
+  const tail = Math.floor(sorted.length * STRAY_SHARE);
   const held = [sorted[tail], sorted.at(-1 - tail), ...levels, -0.4, 0.4].filter(Number.isFinite);
   return [Math.floor(4.4 * Math.min(...held)) / 4, Math.ceil(4.4 * Math.max(...held)) / 4];
 }

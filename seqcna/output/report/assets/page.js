@@ -34,9 +34,7 @@ function openPage(index) {
   main.append(verdict(summary));
   const page = summary.calls == null ? null : new SamplePage(main, summary, index);
   if (Object.keys(summary.qc).length) {
-    main.append(
-      element("div", { className: "screen" }, element("h2", {}, "Quality control"), measureTable(summary.qc)),
-    );
+    main.append(element("div", { className: "screen" }, element("h2", {}, "Quality control"), measureTable(summary)));
   }
   return page;
 }

@@ -21,6 +21,12 @@ class Genome {
     return this.contigs.get(name) ?? this.contigs.get(this.spellings.get(bareName(name)));
   }
 
+  /** The part of a region that is on a contig of the sample, or null. A gene may lie past the last marker. */
+  within({ chrom, start, end }) {
+    const length = this.contigs.get(chrom)?.length ?? 0;
+    return start < length ? { chrom, start, end: Math.min(end, length) } : null;
+  }
+
   /** A region with `flank` more bases on each side, within its contig. */
   widened({ chrom, start, end }, flank) {
     const { length } = this.contigs.get(chrom);
@@ -46,9 +52,9 @@ function decodeGenes(data) {
   const names = data.names.split(",");
   const chroms = data.contigs.flatMap(([chrom, count]) => Array(count).fill(chrom));
   const starts = decodePositions(data.starts);
-  const [lengths, statuses, copies, limits] = ["lengths", "status", "copy_number", "detection_limit"].map((name) =>
-    decodeWholes(data[name]),
-  );
+  const lengths = decodeWholes(data.lengths);
+  const [statuses, notes] = [data.status, data.note].map(decodeChoices);
+  const [copies, limits] = [data.copy_number, data.detection_limit].map(decodeRounded);
   const shares = decode(data.callable_share);
   const exons = new Map(data.exons);
   return chroms.map((chrom, index) => ({
@@ -56,10 +62,11 @@ function decodeGenes(data) {
     start: starts[index],
     end: starts[index] + lengths[index],
     label: names[index],
-    status: data.statuses[statuses[index]],
-    copies: copies[index] ? (copies[index] - 1) / 100 : null,
+    status: statuses[index],
+    note: notes[index],
+    copies: copies[index],
     callableShare: shares[index],
-    detectionLimit: limits[index] ? (limits[index] - 1) * 10 : null,
+    detectionLimit: limits[index],
     exonEnds: exons.has(index) ? runningSums(exons.get(index), starts[index]) : null,
   }));
 }

@@ -115,7 +115,9 @@ class SamplePage {
   draw() {
     const { sample, subject, table, query } = this;
     const view = sample.regionOf(this.state.view);
-    if (subject) {
+    if (subject && !sample.genome.within(subject)) {
+      this.pane.showMessage(`${geneSentence(subject)}. The sample has no data at ${formatRegion(subject)}.`);
+    } else if (subject) {
       this.pane.show(subject, {
         view: view?.chrom === subject.chrom ? view : null,
         places: query.places,

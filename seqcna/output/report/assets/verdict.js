@@ -12,13 +12,15 @@ const HEADLINE_MEASURES = {
   lrr_sd: ["LRR noise", (noise) => noise.toFixed(2)],
   contamination: ["Contamination", (share) => `${(100 * share).toFixed(1)}%`],
 };
-const MAX_TILES = 6;
+const MAX_TILES = 5;
 const VERDICTS = { ok: "Passed QC", warning: "See the warnings", failed: "Failed" };
 
 function statusOf(summary) {
   if (summary.calls == null) return "failed";
   return summary.warnings.length ? "warning" : "ok";
 }
+
+const usualOf = (summary, name) => report.usual[summary.kind]?.[name] ?? "";
 
 function tile(label, value, { title = "", usual = "", className = "" }) {
   const remark = usual && element("dd", { className: "usual" }, usual);
@@ -29,7 +31,8 @@ function verdict(summary) {
   const status = statusOf(summary);
   const measures = Object.entries(HEADLINE_MEASURES).filter(([name]) => summary.qc[name] != null);
   const tiles = measures.slice(0, MAX_TILES).map(([name, [label, show]]) => {
-    return tile(label, show(summary.qc[name]), { title: report.meanings[name], usual: report.usual[name] && `usually ${report.usual[name]}` });
+    const usual = usualOf(summary, name);
+    return tile(label, show(summary.qc[name]), { title: report.meanings[name], usual: usual && `usually ${usual}` });
   });
   const own = tile("Verdict", VERDICTS[status], { className: status, usual: status === "ok" ? "no flags" : "" });
   return element(
@@ -40,9 +43,9 @@ function verdict(summary) {
   );
 }
 
-function measureTable(qc) {
-  const rows = Object.entries(qc).map(([name, value]) => {
-    return [name, formatValue(value), report.usual[name] ?? "", report.meanings[name] ?? ""];
+function measureTable(summary) {
+  const rows = Object.entries(summary.qc).map(([name, value]) => {
+    return [name, formatValue(value), usualOf(summary, name), report.meanings[name] ?? ""];
   });
   return plainTable(["Measure", "Value", "Usual", "Meaning"], rows, "measures");
 }

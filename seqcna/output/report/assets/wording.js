@@ -53,6 +53,7 @@ function parentSentence({ type, parent, excess_parent: excess, inheritance }) {
 /** The 1-based bases that each end may be. */
 function endsSentence(call) {
   if (call.start_low == null) return "";
+  if (call.start_low === call.start_high && call.end_low === call.end_high) return "Both ends are exact.";
   const between = (low, high) => (low === high ? formatValue(low) : `${formatValue(low)} to ${formatValue(high)}`);
   const start = between(call.start_low + 1, call.start_high + 1);
   return `95% intervals: start ${start}; end ${between(call.end_low, call.end_high)}`;
@@ -63,7 +64,8 @@ function knownValue({ frequency, score }) {
 }
 
 function callHeadline(call) {
-  const frequency = call.frequency != null && `in ${percent(call.frequency)} of unrelated people here`;
+  const share = call.frequency ? percent(call.frequency) : "none";
+  const frequency = call.frequency != null && `in ${share} of this run's unrelated people`;
   return [call.origin, copiesSentence(call), parentSentence(call), frequency].filter(Boolean).join(" · ");
 }
 
@@ -91,12 +93,13 @@ function callDetails(call) {
   ].filter(Boolean);
 }
 
-function geneSentence({ label, status, copies, callableShare, detectionLimit }) {
+function geneSentence({ label, status, note, copies, callableShare, detectionLimit }) {
   const parts = [
     `${label}: ${status}`,
+    note,
     copies != null && copiesOf(formatValue(copies)),
-    !Number.isNaN(callableShare) && `${percent(callableShare)} callable`,
-    detectionLimit == null ? "a loss may not show" : `detection limit ${formatLength(detectionLimit)}`,
+    `${percent(callableShare)} callable`,
+    detectionLimit != null && `detection limit ${formatLength(detectionLimit)}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }
