@@ -1,7 +1,5 @@
 """Files of CNV sites: a BED or table of intervals, a VCF, or a table of calls."""
 
-import logging
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,16 +7,13 @@ from typing import Any, NamedTuple
 from seqcna.formats import text
 from seqcna.formats.file_types import is_variant_file
 from seqcna.formats.intervals import IntervalTable, find_intervals
-from seqcna.formats.vcf import open_vcf
+from seqcna.formats.sv_records import copy_records
+from seqcna.formats.vcf import Vcf, open_vcf
 from seqcna.model import Genome, InputError
 from seqcna.model.genotypes import MAX_CNV_SITES, CnvSite
 from seqcna.support.files import StrPath
 
-logger = logging.getLogger(__name__)
-
 MAX_CALLS = 20 * MAX_CNV_SITES
-LEAST_SPELLED = 50  # bases that a spelled-out REF must lose to be a structural variant
-_COPY_CHANGES = ("DEL", "DUP", "CN")  # what the type of a record with other copies starts with
 _INTERVALS = ("start_low", "start_high", "end_low", "end_high")
 
 
@@ -43,7 +38,7 @@ class SiteFile(NamedTuple):
 def read_cnv_sites(path: StrPath) -> SiteFile:
     if is_variant_file(path):
         vcf = open_vcf(path)
-        sites = _limited(path, _records(vcf.sites(), path), MAX_CNV_SITES)
+        sites = _limited(path, _records(vcf), MAX_CNV_SITES)
         return SiteFile(sites, [], Genome(vcf.contig_lengths()))
     if (table := find_intervals(path)) is None:
         raise InputError(f"{path} holds no sites; give a BED, a VCF of CNVs or a calls.tsv")
@@ -88,28 +83,7 @@ def _calls(table: IntervalTable) -> Iterator[Sighted]:
                 yield Sighted(chrom, start, end, int(doubt) if doubt >= 0 else None, has_junction)
 
 
-def _records(rows: Iterator[list[str]], path: StrPath) -> Iterator[CnvSite]:
-    """POS is the base before the event. END wins over SVLEN, whose sign differs between versions."""
-    skipped: Counter[str] = Counter()
-    for chrom, position, name, ref, alts, _, _, info in rows:
-        values = dict(item.partition("=")[::2] for item in info.split(";"))
-        kind = alts[1:].partition(">")[0] if alts.startswith("<") else values.get("SVTYPE", "")
-        lost = len(ref) - min(map(len, alts.split(","))) if alts.replace(",", "").isalpha() else 0
-        is_balanced = kind.startswith("CNV:") and not kind.startswith("CNV:TR")  # such as LOH
-        if not (lost >= LEAST_SPELLED or (kind.startswith(_COPY_CHANGES) and not is_balanced)):
-            skipped[kind or "short variants"] += 1
-            continue
-        try:
-            start = int(position) - (values.get("START") == "1")
-            length = lost or abs(int(values.get("SVLEN", "0").partition(",")[0].replace(".", "0")))
-            end = int(values["END"]) if "END" in values else int(position) + length
-        except ValueError:
-            start = end = 0
-        if not 0 <= start < end:
-            raise InputError(
-                f"{path}: the record at {chrom}:{position} has no END or SVLEN beyond its POS; mend it"
-            )
-        yield CnvSite(chrom, start, end, "" if name == "." else name, "PRECISE" in values or lost > 0)
-    if skipped:
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in skipped.most_common(5))
-        logger.info("%s: left out the records that change no copies (%s)", path, kinds)
+def _records(vcf: Vcf) -> Iterator[CnvSite]:
+    for record in copy_records(vcf):
+        is_precise = record.is_spelled or "PRECISE" in record.info.split(";")
+        yield CnvSite(record.chrom, record.start, record.end, record.name, is_precise)
