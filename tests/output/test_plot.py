@@ -11,7 +11,7 @@ from seqcna import cli
 from seqcna.model import Region
 from seqcna.output.plot import draw
 from seqcna.output.plot_panels import MIN_REACH, running_median
-from tests.output.test_report import CONTIG, sample
+from tests.output.reports import CONTIG, sample
 from tests.pipeline.samples import CASE, NORMALS, WORLD
 
 REGION = "chr1:185,001-230,000"

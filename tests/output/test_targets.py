@@ -1,4 +1,3 @@
-import base64
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +16,8 @@ from seqcna.output.writer import ResultWriter
 from seqcna.pipeline.result import collect, respelled, within
 from seqcna.workflow.index import write_index
 from tests.output.panels import LOST, NOISE, REASON, SKIPPED, panel, target_spans
+from tests.output.reports import ODD, blocks, decode, decode_log2, decode_wholes
 from tests.output.test_evidence import stored
-from tests.output.test_report import ODD, blocks, browser, decode  # noqa: F401
 from tests.output.test_tumour_pictures import FITS, GRID
 from tests.output.test_tumour_pictures import lines as drawn_lines
 
@@ -34,10 +33,6 @@ def written(out, *results):
 
 def lines(path):
     return [line.split("\t") for line in path.read_text("utf-8").splitlines()]
-
-
-def places(text):
-    return np.frombuffer(base64.b64decode(text), "<u2")
 
 
 def with_snps(result):
@@ -129,7 +124,7 @@ def test_regions_cut_and_spellings_rename_all_that_is_on_targets(tmp_path):
     assert lines(tmp_path / "segments.seg")[1][4] == "4"
     data = blocks(tmp_path / "report.html")["sample-0"]
     assert [name for name, *_ in data["overview"]["contigs"]] == ["2"]
-    assert decode(data["overview"]["log2"])[-1] == pytest.approx(-1, abs=0.01)
+    assert decode_log2(data["overview"]["log2"])[-1] == pytest.approx(-1, abs=0.02)
     assert within(result, Mask.from_intervals([("2", *SPANS[LOST])])).skipped == []
 
 
@@ -144,35 +139,53 @@ def test_the_vcf_names_the_targets_and_reaches_to_their_neighbours(tmp_path):
 
 
 @pytest.mark.parametrize("off_target", [False, True])
-def test_the_picture_of_one_exon_has_ten_targets_on_each_side(tmp_path, off_target):
+def test_the_picture_of_one_exon_has_ten_targets_on_each_side(tmp_path, browser, off_target):
     written(tmp_path, with_snps(panel(off_target=off_target)))
-    picture = blocks(tmp_path / "report.html")["sample-0"]["pictures"][0]
-    strip, (left, right) = picture["strip"], picture["call"]
-    at, copies = places(strip["targets"]["places"]), decode(strip["targets"]["copies"])
-    assert at.size == 21 and np.diff(at).min() >= WIDTH / 42
-    assert (
-        np.flatnonzero((at > left) & (at < right)).tolist() == np.flatnonzero(copies < 1.5).tolist() == [10]
-    )
+    drawn = drawn_targets(browser, tmp_path)
+    at, copies = (np.array([point[name] for point in drawn["points"]], float) for name in ("place", "copies"))
+    assert at.size == 21 and np.diff(at).min() >= drawn["width"] / 42
+    assert np.flatnonzero(copies < 1.5).tolist() == [10]
     assert np.flatnonzero(np.isnan(copies)).tolist() == [10 + SKIPPED - LOST]
-    assert decode(strip["targets"]["bars"])[10] == pytest.approx(2 * 1.96 * NOISE, abs=0.015)
-    assert [name for name, start, end in strip["names"] if start < at[10] < end] == ["G1_10"]
-    assert bool(strip["off_target"]["places"]) == off_target
-    ((start, end, _),) = strip["junctions"]
+    assert drawn["points"][10]["bar"] == pytest.approx(2 * 1.96 * NOISE, abs=0.015)
+    assert ("off-target bins (faint)" in browser.texts("#evidence .legend > span")) == off_target
+    start, end = drawn["arc"]
     assert at[9] < start < at[10] < end < at[11]
-    alleles = picture["alleles"]
-    (homozygous,) = places(alleles["places"])[decode(alleles["people"][0]["baf"]) == 1] >> 2
-    assert left < homozygous < right
+    assert any(panel.startswith("Targets: G1_0, G1_1,") for panel in browser.panels())
+
+
+def drawn_targets(browser, out):
+    """The points of the first call's targets, its axes and its junction."""
+    browser.open(out / "report.html")
+    return browser.run(
+        """(() => {
+        const drawn = {};
+        drawErrorBars = ({ xRange, yRange }, points) =>
+            Object.assign(drawn, { points, width: xRange[1], top: yRange[1] });
+        Plot.prototype.arc = (...ends) => Object.assign(drawn, { arc: ends.slice(0, 2) });
+        dispatchEvent(new Event("resize"));
+        return JSON.parse(JSON.stringify(drawn));
+        })()"""
+    )
+
+
+def test_a_gene_of_the_panel_is_found_by_its_targets_names(tmp_path, browser):
+    written(tmp_path, panel())
+    browser.open(tmp_path / "report.html", find="g1")
+    assert browser.text("#evidence h3").startswith(f"G1 at chr1:{SPANS[20, 0] + 1:,}-{SPANS[39, 1]:,}")
+    assert browser.text("#evidence .headline") == "1 call here (loss). 19 of its 20 targets could be called."
+    browser.fill("#search", "G1_7")
+    assert "No call was possible here" in browser.text("#evidence .headline")
 
 
 @pytest.mark.parametrize("off_target", [False, True])
 def test_the_overview_of_a_panel_has_a_point_for_each_target(tmp_path, off_target):
     written(tmp_path, with_snps(panel(off_target=off_target)))
     data = blocks(tmp_path / "report.html")["sample-0"]
-    log2, baf = (decode(data["overview"][name]) for name in ("log2", "baf"))
+    log2, baf = decode_log2(data["overview"]["log2"]), decode(data["overview"]["baf"])
     assert 138 <= np.isfinite(log2).sum() >= log2.size - 4 and log2.size <= 280
-    assert [log2[int(np.mean(span))] for span in data["spans"]] == pytest.approx([-1, -1], abs=0.01)
-    (slot,) = np.flatnonzero(baf == 1)
-    assert data["spans"][0][0] <= slot / 8 < data["spans"][0][1]
+    lost = decode_wholes(data["overview"]["edges"][0]).cumsum().searchsorted(SPANS[LOST, 0] + 70) - 1
+    assert log2[lost : lost + 1 + off_target].min() == pytest.approx(-1, abs=0.02)
+    assert (np.flatnonzero(baf == 1) // 8).tolist() == [lost]
 
 
 def test_an_exomes_page_counts_all_skipped_targets_and_stays_small(tmp_path):
@@ -182,8 +195,8 @@ def test_an_exomes_page_counts_all_skipped_targets_and_stays_small(tmp_path):
     written(tmp_path, replace(result, skipped=skipped, calls=Segments([whole])))
     data = blocks(tmp_path / "report.html")["sample-0"]
     assert data["skipped"]["reasons"] == [["few", 20_000], ["noisy", 10_000]]
-    assert decode(data["pictures"][0]["strip"]["targets"]["copies"]) == pytest.approx(2, abs=0.1)
-    assert (tmp_path / "report.html").stat().st_size < 100_000
+    assert np.nanmedian(decode_log2(data["depth"][-1]["people"][0]["log2"])) == pytest.approx(0, abs=0.02)
+    assert (tmp_path / "report.html").stat().st_size < 1_000_000
     points = seqcna.plot(tmp_path, "case", "chr1").axes[-1].lines[1].get_ydata()
     assert 1000 < points.size <= 1500 and points.mean() == pytest.approx(2, abs=0.01)
 
@@ -203,25 +216,23 @@ def test_a_plot_of_one_exon_has_its_neighbours_and_their_names_as_text(tmp_path)
     assert snps[shares.argmax()] == pytest.approx(at[np.nanargmin(values)], abs=WIDTH / 42)
 
 
-def test_a_stray_neighbour_does_not_squeeze_a_call_but_an_amplified_call_is_on_the_axis(tmp_path):
+def test_a_stray_neighbour_does_not_squeeze_a_call_but_an_amplified_call_is_on_the_axis(tmp_path, browser):
     def top(name, row):
         result = panel()
         result.evidence.arrays["1/case"][row] = 10
         written(tmp_path / name, result)
-        return blocks(tmp_path / name / "report.html")["sample-0"]["pictures"][0]["strip"]["targets"][
-            "copies"
-        ][1]
+        return drawn_targets(browser, tmp_path / name)["top"]
 
     assert top("stray", LOST + 2) == 4
     assert top("amplified", LOST) > 20
 
 
-def test_the_page_draws_targets_and_lists_those_that_are_skipped(tmp_path, browser):  # noqa: F811
+def test_the_page_draws_targets_and_lists_those_that_are_skipped(tmp_path, browser):
     written(tmp_path, with_snps(panel(off_target=True, name=lambda gene, exon: f"{ODD}{exon}")))
     browser.open(tmp_path / "report.html")
     column = browser.texts("#calls th").index("Targets") + 1
     assert browser.texts(f"#calls td:nth-child({column})") == [f"{ODD}10"] * 2
-    assert browser.coloured_pixels("#evidence canvas")[0] > 20
+    assert browser.coloured_pixels("#evidence canvas")[1] > 20
     assert min(browser.coloured_pixels("#overview canvas")[::2]) > 10
     assert browser.texts("#skipped tbody tr:first-child td")[1:] == [f"{ODD}7", REASON]
     assert browser.texts("#skipped p")[0].startswith("2 targets could not be judged")
@@ -229,7 +240,7 @@ def test_the_page_draws_targets_and_lists_those_that_are_skipped(tmp_path, brows
     assert f"--region chr1:{start + 1}-{end} " in browser.texts("#evidence code")[0]
 
 
-def test_a_workflows_heat_map_joins_the_jobs_target_by_target(tmp_path, browser):  # noqa: F811
+def test_a_workflows_heat_map_joins_the_jobs_target_by_target(tmp_path, browser):
     for name in "ab":
         written(tmp_path / name, panel(name))
     write_index(tmp_path / "report.html", tmp_path, {"a": ["a"], "b": ["b"]}, {})

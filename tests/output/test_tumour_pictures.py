@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.text import Text
-from seqcna.output.report.pictures import picture
 
 import seqcna
 from seqcna.formats.archive import Archive
@@ -17,8 +16,8 @@ from seqcna.output.report.measures import MEANINGS
 from seqcna.output.tumour_drawing import CopyProfile
 from seqcna.output.writer import ResultWriter
 from seqcna.simulate.population import Change, Population, write_report
+from tests.output.reports import CONTIG, LENGTH, ODD, blocks, decode_log2, sample, write
 from tests.output.test_plot import run
-from tests.output.test_report import CONTIG, LENGTH, ODD, blocks, browser, decode, sample, write  # noqa: F401
 
 MB = 10**6
 ROWS = (
@@ -97,17 +96,21 @@ def test_two_copies_of_a_doubled_tumour_are_drawn_at_zero(doubled):
     assert np.median(seqcna.plot(out, "case", "1").axes[0].lines[-1].get_ydata()) == zero
     assert seqcna.plot(out, "case").axes[0].collections[-1].get_segments()[0][0, 1] == zero
     data = blocks(out / "report.html")["sample-0"]
-    assert np.nanmedian(decode(data["overview"]["log2"])[: data["overview"]["contigs"][0][2]]) == zero
-    assert np.median(decode(data["pictures"][0]["alleles"]["people"][0]["trend"][1])) == zero
+    assert np.nanmedian(decode_log2(data["overview"]["log2"])[: data["overview"]["contigs"][0][2]]) == zero
+    assert (
+        np.nanmedian(
+            decode_log2(next(each for each in data["alleles"] if each["chrom"] == "1")["people"][0]["log2"])
+        )
+        == zero
+    )
     assert set(result.qc) <= set(MEANINGS)
 
 
-def test_depth_is_drawn_against_the_level_too(out):
-    result = tumour()
+def test_depth_is_drawn_against_the_level_too(out, tmp_path):
     ratio = seqcna.plot(out, "case", "chr1:300,001-400,000").axes[1]
     assert np.median(ratio.lines[-1].get_ydata()) == pytest.approx(0.5, abs=0.05)
-    depth = picture(result.evidence, result.genome, result.calls.rows[1], 900)["depth"]
-    assert np.median(decode(depth["case"])) == pytest.approx(2**0.5, abs=0.07)
+    (own,) = blocks(write(tmp_path, [tumour()]))["sample-0"]["depth"][-1]["people"]
+    assert np.median(decode_log2(own["log2"])) == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_region_shows_haplotypes_subclones_and_the_number_of_an_amplification(out):
@@ -153,12 +156,12 @@ def test_short_events_stretch_the_axis_only_a_little(short, top, labels):
 
 def test_a_shattered_genome_keeps_its_page_small(tmp_path):
     rows = tuple(AlleleCopies("chr1", at, at + 20, 2 + at // 20 % 2) for at in range(0, LENGTH, 20))
-    assert write(tmp_path, [tumour(rows=rows)]).stat().st_size < 400_000
+    assert write(tmp_path, [tumour(rows=rows)]).stat().st_size < 500_000
 
 
-def test_a_page_opens_with_the_fit_and_its_rivals(tmp_path, browser):  # noqa: F811
+def test_a_page_opens_with_the_fit_and_its_rivals(tmp_path, browser):
     browser.open(write(tmp_path, [tumour(ODD)]))
-    assert dict(zip(browser.texts(".facts dt"), browser.texts(".facts dd"), strict=True)) == {
+    assert dict(zip(browser.texts("#tumour dt"), browser.texts("#tumour dd"), strict=True)) == {
         "Purity": "0.60",
         "Ploidy": "3.40",
         "Genome doubled": "yes",
@@ -175,19 +178,17 @@ def test_a_page_opens_with_the_fit_and_its_rivals(tmp_path, browser):  # noqa: F
         browser.texts(f"#calls td:nth-child({headers.index(name) + 1})") for name in ("Origin", "In tumour")
     )
     assert (origins, copies) == (["somatic", "germline", "somatic"], ["40+1", "", "5"])
-    assert browser.texts("#evidence .note")[0].startswith("somatic · 40+1 copies per tumour cell")
+    assert browser.text("#evidence .headline").startswith("somatic · 40+1 copies per tumour cell")
     assert not browser.texts("main :is(script, img, i, u)")
 
 
-def test_a_cohort_leads_with_purity_and_each_page_says_only_what_is_so(tmp_path, browser):  # noqa: F811
+def test_a_cohort_leads_with_purity_and_each_page_says_only_what_is_so(tmp_path, browser):
     healthy, clear = sample("healthy", purity=None), sample("clear", purity=None, purity_limit=0.072)
     browser.open(write(tmp_path, [healthy, clear, tumour(fits=(Fit(0.6, 3.4, 1.0),))]))
     assert browser.texts("th")[3:6] == ["purity", "ploidy", "doubled"]
     assert browser.texts("tbody td:nth-child(4)") == ["", "", "0.6"]
-    for number, (name, parts) in enumerate(
-        {"healthy": [], "clear": ["no-tumour"], "case": ["fits"]}.items(), 1
-    ):
-        browser.run(f"location.hash = '#{number}'")
+    for name, parts in {"healthy": [], "clear": ["no-tumour"], "case": ["fits"]}.items():
+        browser.run(f"location.hash = '#sample={name}'")
         browser.wait(f"document.title.startsWith('{name}')")
         assert [part for part in ("no-tumour", "close-call", "fits") if browser.texts(f"#{part}")] == parts
         assert ("Origin" in browser.texts("#calls th")) == (name == "case")

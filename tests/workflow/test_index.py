@@ -6,20 +6,19 @@ import numpy as np
 import pytest
 
 from seqcna.model import Genome, SampleResult, Segment, Segments, Track
-from seqcna.output.report.builder import Report
 from seqcna.workflow import index
+from tests.output.reports import write
 
 
 def write_report(folder, chrom, first, *samples):
     """A loss at 3-4 Mb, and no data in the `first` bins."""
-    folder.mkdir()
-    report, values = Report(folder.joinpath), np.zeros(7000, np.float32)
+    results, values = [], np.zeros(7000, np.float32)
     values[:first], values[3000:4000] = np.nan, -1
     for sample in samples:
         calls = Segments([Segment(sample, chrom, 3_000_000, 4_000_000, "loss")])
         genome, log2 = Genome({chrom: 7_000_000}), Track(1000, {chrom: values})
-        report.add(SampleResult(sample, genome, calls=calls, log2=log2), sample)
-    report.finish({})
+        results.append(SampleResult(sample, genome, calls=calls, log2=log2))
+    write(folder, results)
 
 
 @pytest.mark.parametrize("cells", [index.MAX_HEAT_CELLS, 300])
@@ -31,8 +30,8 @@ def test_rows_of_different_layouts_line_up(tmp_path, monkeypatch, cells):
 
     head = json.loads(re.search('id="report">(.*?)</script>', (tmp_path / "index.html").read_text())[1])
     assert [(row["sample"], row.get("page")) for row in head["samples"]] == [
-        ("</script>", "one/report.html#1"),
-        ("b", "two/report.html#2"),
+        ("</script>", "one/report.html"),
+        ("b", "two/report.html"),
         ("c", None),
     ]
     step = head["layout"]["step"]

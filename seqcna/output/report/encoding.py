@@ -12,11 +12,11 @@ from seqcna.support.numeric import quotient
 
 Item = TypeVar("Item")
 Series = tuple[float, float, str]
-Wholes = tuple[str, list[int]]
+Wholes = tuple[int, str, list[int]]
 CHARACTERS_PER_BYTE = 4 / 3  # of base64
 _MISSING = 255
 _ARCSINH_REACH = 3.6  # a log2 of 9, the most that stored evidence holds
-_LARGE = 2**16 - 1
+_SHARE_LISTED = 0.25  # of whole numbers; with more, a second byte for each is shorter than their list
 
 
 def series(values: np.ndarray, low: float, high: float) -> Series:
@@ -41,9 +41,12 @@ def log2_series(values: np.ndarray) -> Series:
 
 
 def wholes(values: np.ndarray) -> Wholes:
-    """Two bytes for each whole number, and a list of those that are too large or negative."""
-    is_large = (values >= _LARGE) | (values < 0)
-    return packed(np.where(is_large, _LARGE, values).astype("<u2").view(np.uint8)), values[is_large].tolist()
+    """One or two bytes for each whole number, and a list of those that are too large or negative."""
+    width = 1 if np.count_nonzero(values >= 255) < values.size * _SHARE_LISTED else 2
+    listed = 256**width - 1
+    is_listed = (values >= listed) | (values < 0)
+    codes = np.where(is_listed, listed, values).astype(f"<u{width}")
+    return width, packed(codes.view(np.uint8)), values[is_listed].tolist()
 
 
 def positions(values: np.ndarray) -> Wholes:

@@ -49,7 +49,7 @@ MEANINGS = {
         "Scatter of depth against an ordinary library this deep, or on targets against the normals."
     ),
     "bin_size": "Bases in the finest bin. It grows as depth falls.",
-    "detection_limit": "Length in bases at which half of the one-copy losses are found without junction reads.",
+    "detection_limit": "Length in bases at which half of one-copy losses are found without junction reads.",
     "targets": "Targets of the exome or panel.",
     "callable_targets": "Targets at which a call was possible. A sample's page lists the others.",
     "target_noise": "Scatter (SD) of a typical target's relative depth. Losing one copy moves it by 0.5.",

@@ -18,7 +18,7 @@ OVERVIEW_BINS = 2400
 MARKERS_PER_BIN = 8  # in the overview's BAF
 HOMOZYGOUS_SHIFT = 0.48  # a BAF this far from 0.5 says nothing of a tumour's imbalance
 # The most that each may take of the budget. The signal gets all that is left.
-CALLS_SHARE, GENES_SHARE, REJECTED_SHARE, EXONS_SHARE = 0.4, 0.3, 0.05, 0.04
+CALLS_SHARE, GENES_SHARE, REJECTED_SHARE, EXONS_SHARE = 0.4, 0.45, 0.05, 0.04
 FREQUENCY_SIZE = 10  # bytes for each call, which are added once the cohort is known
 
 

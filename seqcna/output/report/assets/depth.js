@@ -48,7 +48,8 @@ function drawRatios(frame, bins, name, height) {
   const level = log2Of(meanRatio(bins, subject));
   const carrier = subject["@is_mosaic"] ? 0 : CARRIER_LEVELS[subject.type];
   const y = log2Range(log2, [level, carrier, ...medians]);
-  const title = `${levelTitle(name, level)} · bins of ${formatLength(step)}`;
+  const summary = Number.isNaN(level) ? `${name} · mostly masked where shaded` : levelTitle(name, level);
+  const title = `${summary} · bins of ${formatLength(step)}`;
   const plot = frame.panel({ title, label: "log2 ratio", y, height }).yAxis(4);
   plot.points(log2, at, `${BLUE}99`, 3);
   plot.line(medians, at, INK, 1.2);

@@ -1,7 +1,6 @@
 // The reverse of encoding.py.
 
 const MISSING = 255;
-const LARGE = 2 ** 16 - 1;
 
 function decodeBytes(text) {
   const letters = atob(text);
@@ -20,12 +19,12 @@ function decode([low, high, text], transform = (value) => value) {
 const decodeLog2 = (series) => decode(series, (value) => Math.sinh(value) / 2);
 const decodeRatios = (series) => decode(series, (value) => 2 ** (Math.sinh(value) / 2));
 
-function decodeWholes([text, large]) {
+function decodeWholes([width, text, listedValues]) {
   const codes = decodeBytes(text);
   let next = 0;
-  return new Float64Array(codes.length / 2).map((_, index) => {
-    const value = codes[2 * index] + 256 * codes[2 * index + 1];
-    return value === LARGE ? large[next++] : value;
+  return new Float64Array(codes.length / width).map((_, index) => {
+    const value = width === 1 ? codes[index] : codes[2 * index] + 256 * codes[2 * index + 1];
+    return value === 256 ** width - 1 ? listedValues[next++] : value;
   });
 }
 

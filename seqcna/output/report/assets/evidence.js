@@ -56,7 +56,12 @@ class EvidencePane {
     this.node.style.minHeight = `${this.node.offsetHeight}px`; // the page must not jump while it is redrawn
     const figure = element("div", { className: "figure" });
     const [above, below] = subject.type ? this.callText(subject) : this.placeText(subject, found, shown);
-    this.content.replaceChildren(...above, figure, ...below.map(note), this.rejectedList(found.view));
+    this.content.replaceChildren(
+      ...above,
+      element("div", { className: "mount" }, figure),
+      ...below.map(note),
+      this.rejectedList(found.view),
+    );
     this.draw(figure, subject, found);
     const onTargets = found.depth?.people[0].onTarget; // there, seqcna plot adds its own flanks
     this.links.replaceChildren(...this.placeButtons(places, subject), ...this.relativeLinks(subject));
@@ -91,6 +96,7 @@ class EvidencePane {
 
   draw(figure, subject, { view, depth, alleles }) {
     const { sample } = this;
+    const mount = figure.parentElement;
     const inView = (rows) => rows.filter((row) => overlaps(row, view));
     const isFilled = (bins) => Boolean(bins) && rowsIn(bins, view).reduce((first, last) => first < last);
     const bins = isFilled(depth?.people[0]) ? depth.people[0] : null;
@@ -104,9 +110,9 @@ class EvidencePane {
     frame.drawAxis();
     if (subject.start_low < subject.start_high || subject.end_low < subject.end_high)
       keys.push(["95% intervals of the ends", "#e69f0060"]);
-    figure.style.setProperty("--aspect", figure.clientWidth / figure.clientHeight); // for print
+    mount.style.setProperty("--aspect", figure.clientWidth / figure.clientHeight); // for print
     const isHalved = !bins && sample.genome.contigs.get(view.chrom).is_sexual;
-    figure.after(legend(keys), isHalved ? note("LRR is against two copies, so a single X or Y lies below zero.") : "");
+    mount.after(legend(keys), isHalved ? note("LRR is against two copies, so a single X or Y lies below zero.") : "");
   }
 
   rejectedList(view) {

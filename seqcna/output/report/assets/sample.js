@@ -36,6 +36,11 @@ class SamplePage {
     const select = (call) => change({ call: call["@key"], view: "" });
     this.table = new Table(callColumns(calls, genome), calls, { select, sort: (sort) => change({ sort }) });
     this.filters = new Filters(change, () => saveTable(this.sample, this.table.shown));
+    this.filters.inputs.find.onkeydown = (event) => {
+      if (event.key !== "ArrowDown" || !this.table.shown.length) return;
+      event.preventDefault();
+      this.table.choose(this.table.shown[0]);
+    };
     this.pane = new EvidencePane(this.sample, change);
     this.overview = data.overview && new Overview(data.overview, (subject) => this.goTo(subject));
     this.tumour = data.tumour && new TumourSections(data, summary.qc);
@@ -59,7 +64,8 @@ class SamplePage {
 
   notes() {
     const { calls, unlisted, data } = this.sample;
-    const help = "Rare calls come first. Click a row, or use the arrow keys. Positions are 1-based and inclusive.";
+    const help =
+      "Rare calls come first. Click a row, or use the arrow keys from Find. Positions are 1-based and inclusive.";
     return [
       calls.length ? help : "No calls.",
       unlisted && `To keep this page small, ${counted(unlisted, "call")} of low quality are only in calls.tsv.`,

@@ -1,5 +1,7 @@
 // The signal of signal.py. It comes in patches: whole contigs, and finer windows around the calls.
 
+const LEAST_UNMASKED = 0.2; // of a region's bins; the mean of fewer would be that of its edges
+
 /** The rows of consecutive intervals that overlap a region, as [first, last). */
 const rowsIn = ({ starts, ends }, region) => [countBelow(ends, region.start + 1), countBelow(starts, region.end)];
 
@@ -144,13 +146,15 @@ class Signal {
   }
 }
 
-/** The mean ratio of the bins whose middle is in a region, or else of those that touch it. */
+/** The mean ratio of the bins whose middle is in a region, or else of those that touch it. NaN if most are masked. */
 function meanRatio(bins, region) {
   let [first, last] = rowsIn(bins, region);
   const middle = (row) => (bins.starts[row] + bins.ends[row]) / 2;
   if (last - first > 1 && middle(first) < region.start) first++;
   if (last - first > 1 && middle(last - 1) >= region.end) last--;
-  return mean(bins.ratios.subarray(first, last), (index) => weightOf(bins, first + index));
+  const ratios = bins.ratios.subarray(first, last);
+  if (ratios.filter(Number.isFinite).length < LEAST_UNMASKED * ratios.length) return Number.NaN;
+  return mean(ratios, (index) => weightOf(bins, first + index));
 }
 
 /** A target weighs its precision, and a bin on a grid its expected depth. */

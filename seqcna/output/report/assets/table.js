@@ -34,6 +34,9 @@ class Table {
       return element("th", { scope: "col", className: isNumber ? "number" : "" }, label);
     });
     this.body = element("tbody", { onkeydown: (event) => this.press(event) });
+    this.body.addEventListener("focusin", ({ target }) => {
+      if (target.matches(":focus-visible")) this.node.scrollLeft = 0; // Tab has passed the last column's title
+    });
     const head = element("thead", {}, element("tr", {}, ...this.headers));
     const onscroll = () => {
       const { scrollTop, clientHeight, scrollHeight } = this.node;

@@ -98,7 +98,7 @@ function geneSentence({ label, status, note, copies, callableShare, detectionLim
     `${label}: ${status}`,
     note,
     copies != null && copiesOf(formatValue(copies)),
-    `${percent(callableShare)} callable`,
+    `signal in ${percent(callableShare)} of it`,
     detectionLimit != null && `detection limit ${formatLength(detectionLimit)}`,
   ];
   return parts.filter(Boolean).join(" · ");
