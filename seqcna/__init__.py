@@ -1,4 +1,4 @@
-"""Copy-number changes and mosaic allelic imbalance from whole genomes and SNP arrays.
+"""Copy-number changes and mosaic allelic imbalance from genomes, exomes, panels and SNP arrays.
 
 Each public name is imported when first used, which keeps start-up short.
 """

@@ -110,11 +110,10 @@ def _records(genotypes: Genotypes, base_at: vcf.BaseAt | None) -> Iterator[str]:
     is_variable = (genotypes.changes * ~others).any(axis=1)
     for row, (site, kind) in enumerate(zip(genotypes.sites, kinds, strict=True)):
         position, start = vcf.place(site.chrom, site.start, site.label, base_at)
-        info = ["IMPRECISE"] * (not site.precise)
-        info += [
-            f"END={site.end};SVTYPE={kind};SVLEN={site.end - position}",
-            *["START=1"] * (site.start == 0),
-        ]
+        info = [] if site.precise else ["IMPRECISE"]
+        info.append(f"END={site.end};SVTYPE={kind};SVLEN={site.end - position}")
+        if site.start == 0:
+            info.append("START=1")
         checks = ((_CHECKS[name][0], float(values[row])) for name, values in genotypes.checks.items())
         info += [f"{key}={number(value)}" for key, value in checks if not math.isnan(value)]
         has_alleles = ~others[row] & (kind != "CNV" or not is_variable[row])

@@ -153,7 +153,7 @@ def _require_target_normals(
         sum(healthy) - own for group, own in zip(groups, healthy, strict=True) if not paired.issuperset(group)
     ]
     if others:
-        require_normals(normals + genomes.cohort * max(others), UsageError)
+        require_normals(normals + (max(others) if genomes.cohort else 0), UsageError)
 
 
 def _open_samples(
@@ -162,8 +162,8 @@ def _open_samples(
     """The cases, the normals, why the other cases have failed, and the tumours among the rest."""
     cases, unreadable = _open_cases(genomes.cases)
     normals = [source for normal in genomes.normals for source in open_sources(normal)]
-    for name in (each.sample for each in normals if each.sample in tumours.pairs):
-        raise UsageError(f"{name} is a tumour by --pairs, and so no normal; give it as a case")
+    if misplaced := [each.sample for each in normals if each.sample in tumours.pairs]:
+        raise UsageError(f"{misplaced[0]} is a tumour by --pairs, and so no normal; give it as a case")
     present = [each.sample for each in (*cases, *normals)]
     if not unreadable:
         return cases, normals, {}, tumours.among(present)

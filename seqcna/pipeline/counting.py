@@ -88,12 +88,12 @@ def _load(
     if regions := locate(source.genome):
         genome = source.genome
         wanted = Mask.from_intervals(regions)
-        excerpt = plan(genome, wanted, around(wanted, genome), source.indexed_records())
+        records = source.indexed_records()
+        excerpt = plan(genome, wanted, around(wanted, genome), records)
         if excerpt and is_representative(counts := source.load(filters, threads, sites, None, excerpt)):
             return counts
-        logger.info(
-            "%s is counted whole: it has no index, or its parts would save or show too little", source.label
-        )
+        reason = "its parts would not stand for the rest" if excerpt else "reading parts would save little"
+        logger.info("%s is counted whole: %s", source.label, reason if records else "it has no index")
     return source.load(filters, threads, sites, targets)
 
 

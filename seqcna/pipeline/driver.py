@@ -15,6 +15,7 @@ from seqcna.formats.fasta import base_lookup
 from seqcna.interpret.annotation.annotator import Annotator
 from seqcna.interpret.guesses import without_guesses
 from seqcna.model import InputError, Pedigree, SampleResult, Segment, Segments
+from seqcna.normalise.depth.territory import listed
 from seqcna.normalise.study import Study
 from seqcna.output.haplotype_matrix import with_matrix
 from seqcna.output.writer import ResultWriter
@@ -65,6 +66,7 @@ def run(request: Request, open_inputs: Callable[[Request, Path], Inputs]) -> Res
         result = _with_cohort(collect(stream, wanted, writer), request, inputs, given)
         writer.add_cohort(result.samples.values(), result.genotypes, result.relatives)
         writer.finish(_record(request, inputs, detectors))
+        logger.info("wrote %s", request.out)
         return replace(result, sources=sources)
 
 
@@ -106,8 +108,7 @@ def _checked_detectors(request: Request, inputs: Inputs) -> Sequence[Detector]:
     request.require_fit(inputs.samples)
     parents = {name for sample in inputs.samples for name in request.pedigree.parents(sample).values()}
     if absent := sorted(parents.difference(inputs.samples)):
-        listed = ", ".join(absent[:5]) + (", ..." if len(absent) > 5 else "")
-        logger.info("the pedigree names parents that are not in this run: %s", listed)
+        logger.info("the pedigree names parents that are not in this run: %s", listed(absent))
     pedigree = request.pedigree.among(inputs.samples)
     for entry in request.detectors:
         registry.require_applicable(entry, pedigree, inputs.wanted, request.published)

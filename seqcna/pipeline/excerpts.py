@@ -36,9 +36,9 @@ class Needs:
         self, sources: Sequence[Source], genome: Genome, regions: Sequence[Region], bin_size: int
     ) -> Excerpt | None:
         """The parts to read of every sample; None for all."""
-        if everything := self.everything or f"a pool with bins of {bin_size} bp" * bool(STEP % bin_size):
+        if self.everything or STEP % bin_size:
             for source in sources:
-                source.require_whole(everything)
+                source.require_whole(self.everything or f"a pool with bins of {bin_size} bp")
             return None
         if any(source.excerpt for source in sources):
             return _stored(sources, genome, regions)

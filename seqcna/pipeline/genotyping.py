@@ -1,5 +1,6 @@
 """`seqcna genotype`: samples and sites in, everyone's copy number at every site out."""
 
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
@@ -28,6 +29,8 @@ from seqcna.support.files import StrPath
 from seqcna.support.threads import thread_count
 
 Loader = Callable[[Request, Path], Inputs]
+
+logger = logging.getLogger(__name__)
 
 
 def genotype(
@@ -162,6 +165,7 @@ def _run(request: Request, open_inputs: Loader) -> Result:
             }
             write_record(folder.stage(COMPLETION_MARK), {**record, **inputs.record})
             folder.publish()
+            logger.info("wrote %s", request.out)
         return result
 
 

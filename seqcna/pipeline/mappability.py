@@ -47,6 +47,7 @@ def write_mappability(fasta: StrPath, k: int, out: StrPath, threads: int | None 
         scores = np.append(np.nan, 1 / np.arange(1, MAX_COUNT + 1))
         levels = {name: counts[start : start + lengths[name]] for name, start in starts.items()}
         write_runs(temporary, levels, scores, lengths)
+    logger.info("wrote %s", out)
 
 
 def _read_genome(fasta: StrPath) -> tuple[dict[str, int], dict[str, int], np.ndarray]:

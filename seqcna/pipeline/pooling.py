@@ -107,4 +107,5 @@ def pool(
         require_normals(len(built.samples))
     if out is not None:
         built.write(out)
+        logger.info("wrote %s", out)
     return built

@@ -14,6 +14,7 @@ from seqcna.model.results import Qc
 from seqcna.model.skipped import PackedSkipped
 from seqcna.model.targets import SkippedTarget
 from seqcna.output.writer import ResultWriter
+from seqcna.support.numeric import touches
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,19 +127,13 @@ def within(result: SampleResult, regions: Mask) -> SampleResult:
     )
 
 
-def _touches(regions: Mask, chrom: str, spans: np.ndarray) -> np.ndarray:
-    """For each row of (start, end), in any order."""
-    starts, ends = regions.intervals(chrom).T
-    return ends.searchsorted(spans[:, 0], "right") < starts.searchsorted(spans[:, 1])
-
-
 def _track_within(track: Track, regions: Mask) -> Track:
     values = {}
     for chrom, own in track.values.items():
         if track.spans is None:
             inside = regions.kept_bases(chrom, np.arange(own.size + 1) * track.bin_size) > 0
         else:
-            inside = _touches(regions, chrom, track.spans[chrom])
+            inside = touches(track.spans[chrom], regions.intervals(chrom))
         if inside.any():
             values[chrom] = np.where(inside, own, np.float32(np.nan))
     return Track(track.bin_size, values, track.spans and {chrom: track.spans[chrom] for chrom in values})
@@ -147,7 +142,8 @@ def _track_within(track: Track, regions: Mask) -> Track:
 def _skipped_within(skipped: Iterable[SkippedTarget], regions: Mask) -> Iterator[SkippedTarget]:
     for chrom, group in groupby(skipped, lambda row: row.chrom):
         rows = list(group)
-        yield from compress(rows, _touches(regions, chrom, np.array([(row.start, row.end) for row in rows])))
+        spans = np.array([(row.start, row.end) for row in rows])
+        yield from compress(rows, touches(spans, regions.intervals(chrom)))
 
 
 def collect(results: Iterable[SampleResult], order: Sequence[str], writer: ResultWriter | None) -> Result:

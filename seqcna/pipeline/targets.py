@@ -17,6 +17,7 @@ from seqcna.pipeline.masks import Masks
 from seqcna.reads.on_targets import laid_out, mean_percent, require_countable
 from seqcna.reads.sources import Source
 from seqcna.support.files import StrPath
+from seqcna.support.numeric import touches
 
 LEAST_COUNTED = 0.9  # of the rows of --targets, which earlier counts must hold
 
@@ -56,7 +57,7 @@ def open_layout(
         if parts_for and (excerpt := parts_for(targets)):
             targets = _without_long_bins(targets)
     else:
-        targets = _spelled_as(counted, genome)
+        targets = counted.named_as(genome)
         if listed is not None:
             kept &= ~_unlisted(targets, read_targets(listed), genome)
     for source in sources:
@@ -80,17 +81,6 @@ def _without_long_bins(targets: Targets) -> Targets:
     )
 
 
-def _spelled_as(targets: Targets, genome: Genome) -> Targets:
-    names = {name: genome.find(name) or name for name in targets.spans}
-    if all(name == own for name, own in names.items()):
-        return targets
-    columns = {
-        column: {names[name]: values for name, values in getattr(targets, column).items()}
-        for column in ("spans", "is_target", "names")
-    }
-    return replace(targets, **columns)  # type: ignore[arg-type]
-
-
 def _unlisted(counted: Targets, listed: Targets, genome: Genome) -> Mask:
     """The counted targets that touch no listed one. Refuses a list of another kit."""
     genome.require_same_build(targets_genome(listed), counted.label, listed.label)
@@ -100,8 +90,8 @@ def _unlisted(counted: Targets, listed: Targets, genome: Genome) -> Mask:
             spans[counted.is_target[chrom]],
             wanted.get(canonical(chrom), np.zeros((0, 2), np.int64)),
         )
-        edges |= Mask.from_arrays(chrom, *own[~_touches(own, theirs)].T).edges
-        shared += int(_touches(theirs, own).sum())
+        edges |= Mask.from_arrays(chrom, *own[~touches(own, theirs)].T).edges
+        shared += int(touches(theirs, own).sum())
     total = sum(len(wanted.get(canonical(chrom), ())) for chrom in genome.primary)
     if shared < max(LEAST_COUNTED * total, 1):
         raise InputError(
@@ -109,7 +99,3 @@ def _unlisted(counted: Targets, listed: Targets, genome: Genome) -> Mask:
             "count the samples and the normals on those, or leave out --targets"
         )
     return Mask(edges)
-
-
-def _touches(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.searchsorted(others[:, 0], spans[:, 1]) > np.searchsorted(others[:, 1], spans[:, 0], "right")

@@ -20,6 +20,11 @@ def coverage(spans: np.ndarray, size: int) -> np.ndarray:
     return np.cumsum(steps[:-1], dtype=np.int32)
 
 
+def touches(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Whether each row of (start, end) shares a base with one of `others`, which are sorted and disjoint."""
+    return others[:, 1].searchsorted(spans[:, 0], "right") < others[:, 0].searchsorted(spans[:, 1])
+
+
 def appended(earlier: np.ndarray | None, place: int, values: np.ndarray, filling: float) -> np.ndarray:
     """The `values` from `place` on, after any `earlier` ones and as much `filling` as it takes."""
     earlier = values[:0] if earlier is None else earlier[:place]

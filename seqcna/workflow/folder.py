@@ -178,7 +178,8 @@ class WorkFolder:
     def _has_product(self, job: Job) -> bool:
         product = self.out / job.product
         names: tuple[str, ...] = ("calls.tsv", "genotypes.tsv") if job.rule == "genotype" else SUMMARY_FILES
-        names += (GENES_FILE,) * ("genes" in job.options)
+        if "genes" in job.options:
+            names += (GENES_FILE,)
         return product.is_file() or all((product / name).is_file() for name in names)
 
     def _file(self, kind: str, key: str) -> Path:

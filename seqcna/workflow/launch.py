@@ -38,7 +38,8 @@ def launch(
     work, record = WorkFolder(out.resolve()), out / COMPLETION_MARK
     with OutputFolder(out) as folder:
         joint = cohort.FILES if any(job.rule == "genotype" for job in jobs) else ()
-        for name in (*SUMMARY_FILES, *joint, *[REPORT] * options.get("report", True)):
+        report = [REPORT] if options.get("report", True) else []
+        for name in (*SUMMARY_FILES, *joint, *report):
             folder.require_free(name)
     with _locked(work) as lock:
         work.write_plan(jobs)

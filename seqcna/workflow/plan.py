@@ -82,7 +82,7 @@ def _check(sheet: Sheet, given: Mapping[str, Any], stated: StatedTumours) -> Non
     usable = _FOR_ALLELES.union(
         _FOR_OUTPUT, ["sites"], *(names for role, names in _TAKES.items() if sheet.having(role))
     )
-    for name in sorted(given.keys() - usable):
+    if name := min(given.keys() - usable, default=None):
         raise UsageError(f"--{_FLAGS.get(name, name).replace('_', '-')} applies to no sample of the sheet")
     if normals and not cases:
         raise UsageError("normals serve cases, and the sheet has none; give every array the role array")

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from seqcna.formats import text
 from seqcna.formats.pairs import read_pairs
 from seqcna.formats.pedigree import read_pedigree
+from seqcna.formats.text import line_error
 from seqcna.model import InputError, Pedigree
 from seqcna.reads.sources import open_sources
 from seqcna.support.files import StrPath
@@ -67,12 +68,16 @@ def read_sheet(path: StrPath) -> Sheet:
         try:
             file = text.local_file(Path(path).absolute().parent / row.file)
         except (InputError, OSError) as error:
-            raise _error(path, row.line, f"{error} (a relative path starts at the sheet's folder)") from None
+            raise line_error(
+                path, row.line, f"{error} (a relative path starts at the sheet's folder)"
+            ) from None
         if row.sample in roles and (file in files[row.sample] or {row.role, roles[row.sample]} != {"array"}):
-            raise _error(path, row.line, f"{row.sample} is listed twice; give each sample an ID of its own")
+            raise line_error(
+                path, row.line, f"{row.sample} is listed twice; give each sample an ID of its own"
+            )
         owner = owners.setdefault(file.resolve(), row)
         if owner is not row and {row.role, owner.role} != {"array"} and not is_matrix(file):
-            raise _error(path, row.line, f"{row.file} is on line {owner.line} too; give each genome once")
+            raise line_error(path, row.line, f"{row.file} is on line {owner.line} too; give each genome once")
         roles[row.sample] = "case" if row.role == "tumour" else row.role
         files.setdefault(row.sample, []).append(file)
     if not {"case", "array"} & set(roles.values()):
@@ -93,10 +98,6 @@ def _is_matrix(file: Path) -> bool:
         return False
 
 
-def _error(path: StrPath, line: int, message: str) -> InputError:
-    return InputError(f"{path}, line {line}: {message}")
-
-
 def _titles(cells: list[str]) -> list[str]:
     bare = (re.sub(r"\(.*\)|[^a-z]", "", cell.lower()) for cell in cells)
     titles = (re.sub(r"(?<=.)(id|name|path)$", "", title) for title in bare)
@@ -113,26 +114,26 @@ def _rows(path: StrPath) -> Iterator[_Row]:
     titles, header = _titles(table.cells), len(table.preamble) + 1
     columns = {title: titles.index(title) for title in _Row._fields[1:] if title in titles}
     if repeated := [title for title in columns if titles.count(title) > 1]:
-        raise _error(path, header, f"two columns give the {repeated[0]}; keep one")
+        raise line_error(path, header, f"two columns give the {repeated[0]}; keep one")
     for number, line in enumerate(text.read_lines(path), 1):
         if number > header + MAX_ROWS:
             raise InputError(f"{path} has more rows than the limit of {MAX_ROWS:,}; split the cohort")
-        if number <= header or not line.strip(' \t,;"'):
+        if number <= header or not text.is_filled(line):
             continue
         cells = text.split(line, table.delimiter)
-        if line.lstrip(' "').startswith("#"):
+        if text.is_comment(line):
             if any(cell.lower() in ROLES for cell in cells):
                 logger.warning("%s, line %d: left out, because it starts with #", path, number)
             continue
         # Blanks as delimiters cannot show which of a short row's cells are the empty ones.
         ambiguous = table.delimiter == " " and len(cells) < len(titles)
         if ambiguous or len(cells) <= max(map(columns.__getitem__, required)) or any(cells[len(titles) :]):
-            raise _error(path, number, f"{len(cells)} cells in place of {len(titles)}; mend the line")
+            raise line_error(path, number, f"{len(cells)} cells in place of {len(titles)}; mend the line")
         row = _Row(number, **{title: cells[index] for title, index in columns.items() if index < len(cells)})
         if not (row.sample and row.file):
-            raise _error(path, number, "the sample or its file is empty; give both")
+            raise line_error(path, number, "the sample or its file is empty; give both")
         if row.role.lower() not in ROLES:
-            raise _error(path, number, f"{row.role!r} is not a role; write case, tumour, normal or array")
+            raise line_error(path, number, f"{row.role!r} is not a role; write case, tumour, normal or array")
         yield row._replace(role=row.role.lower().replace("tumor", "tumour"))
 
 
@@ -145,7 +146,7 @@ def _pairs(path: StrPath, rows: list[_Row], pedigree: Pedigree) -> dict[str, str
     pairs = _read_as(path, ("tumour", "normal"), lines, read_pairs)
     for row in paired:
         if fault := _mismatch(row, samples.get(row.normal), pedigree):
-            raise _error(path, row.line, fault)
+            raise line_error(path, row.line, fault)
     return pairs
 
 

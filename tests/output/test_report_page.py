@@ -216,7 +216,8 @@ def test_a_high_gain_is_drawn_at_its_level_and_counts_claim_no_fragments(tmp_pat
 
 def test_a_few_unmasked_bins_give_no_mean_for_a_masked_place(tmp_path, browser):
     result = with_depth(sample(), -1)
-    result.evidence.arrays["1/case"][2003:2100] = MISSING
+    for name in ("1/case", "1/normals"):
+        result.evidence.arrays[name][2003:2100] = MISSING
     browser.open(write(tmp_path, [result]))
     assert browser.panels()[1].startswith("case · mostly masked where shaded")
 
