@@ -27,7 +27,7 @@ def levels(browser, measure):
 
 def test_the_father_shows_the_deletion_that_he_has_no_call_for(trio, browser):
     browser.open(trio, sample=CHILD, find="chr11:55,127,597-55,204,003")
-    browser.act("#evidence .places a", "click()")
+    browser.act("#evidence .links a", "click()")
     browser.wait(f"document.title.startsWith('{FATHER}')")
     assert browser.text("#count") == "0 of 4 calls"
     assert browser.text("#evidence h3").startswith("11:55,127,597-55,204,003")

@@ -170,6 +170,16 @@ def test_a_place_without_a_call_says_what_could_be_seen(page, browser):
     assert browser.text("#evidence .content").startswith("SRY: not callable")
 
 
+def test_a_list_of_genes_gives_each_ones_status_and_names_those_that_are_unknown(page, browser):
+    browser.open(page, find="QUIET OLD1, TP53;SRY OLD2")
+    assert browser.text("#problem") == "These were not understood: OLD1, OLD2. The rest is shown."
+    assert browser.texts(REGIONS) == [FIRST]
+    assert browser.texts("#places td:nth-child(2)") == ["loss", "not callable", "normal"]
+    browser.act("#places tbody tr", "click()")
+    browser.reload()
+    assert browser.text(HEADING).startswith("TP53 at")
+
+
 def test_the_pane_never_keeps_a_hidden_call(page, browser):
     browser.open(page)
     browser.act("#calls tbody tr:last-child", "click()")

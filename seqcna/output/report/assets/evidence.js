@@ -1,7 +1,6 @@
 // The pane beside the table. Its subject is a call, or any place.
 
 const MAX_REJECTED = 8; // listed under a picture
-const MAX_PLACES = 40; // buttons for the places of one query
 const LEAST_VIEW = 200; // bases
 
 function plotCommand(sample, region) {
@@ -14,7 +13,7 @@ class EvidencePane {
   constructor(sample, change) {
     Object.assign(this, { sample, change });
     this.content = element("div", { className: "content" });
-    this.links = element("div", { className: "places" });
+    this.links = element("div", { className: "links" });
     this.footer = element("div", { className: "screen" });
     const move = (label, title, scale, shift) =>
       button(label, () => this.move(scale, shift), { title, ariaLabel: title });
@@ -47,7 +46,7 @@ class EvidencePane {
   }
 
   /** `view` is null unless the reader has moved it. `shown` are the calls that pass the filters. */
-  show(subject, { view, places, shown }) {
+  show(subject, view, shown) {
     const { genome, signal, name } = this.sample;
     const found = signal.in(view ?? signal.viewAround(genome.within(subject)));
     this.view = found.view;
@@ -64,7 +63,7 @@ class EvidencePane {
     );
     this.draw(figure, subject, found);
     const onTargets = found.depth?.people[0].onTarget; // there, seqcna plot adds its own flanks
-    this.links.replaceChildren(...this.placeButtons(places, subject), ...this.relativeLinks(subject));
+    this.links.replaceChildren(...this.relativeLinks(subject));
     this.footer.replaceChildren(
       note("For a figure at full resolution, run this in the results folder:"),
       element("code", {}, plotCommand(name, onTargets && !view ? subject : found.view)),
@@ -98,7 +97,7 @@ class EvidencePane {
     const { sample } = this;
     const mount = figure.parentElement;
     const inView = (rows) => rows.filter((row) => overlaps(row, view));
-    const isFilled = (bins) => Boolean(bins) && rowsIn(bins, view).reduce((first, last) => first < last);
+    const isFilled = (bins) => Boolean(bins) && countIn(bins, view) > 0;
     const bins = isFilled(depth?.people[0]) ? depth.people[0] : null;
     const frame = bins?.onTarget ? new TargetFrame(figure, view, subject, bins) : new Frame(figure, view, subject);
     const keys = drawCallLane(frame, inView(sample.calls), inView(sample.rejected));
@@ -124,15 +123,6 @@ class EvidencePane {
       sentences.push("This page has only the best of the candidates in rejected.tsv.");
     }
     return element("div", { id: "rejected" }, ...sentences.map(note));
-  }
-
-  placeButtons(places, subject) {
-    if (places.length < 2) return [];
-    return places.slice(0, MAX_PLACES).map((place, index) => {
-      const label = place.status ? `${place.label}: ${place.status}` : (place.label ?? formatRegion(place));
-      const onclick = () => this.change({ place: String(index), call: "", view: "" });
-      return button(label, onclick, { ariaPressed: place === subject, title: formatRegion(place) });
-    });
   }
 
   relativeLinks(subject) {

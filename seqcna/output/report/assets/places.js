@@ -71,6 +71,25 @@ function decodeGenes(data) {
   }));
 }
 
+/** For a query of several places, such as a panel's genes. */
+function placeTable(places, select) {
+  const shown = (key, format) => (place) => (place[key] == null ? "" : format(place[key]));
+  const columns = [
+    { label: "Place", value: (place) => place.label ?? formatRegion(place) },
+    field("Status", "status"),
+    field("Copies", "copies"),
+    {
+      ...field("Signal", "callableShare", "The share of it that has usable signal"),
+      show: shown("callableShare", percent),
+    },
+    { ...field("Detection limit", "detectionLimit"), show: shown("detectionLimit", formatLength) },
+    field("Note", "note"),
+  ];
+  const filled = columns.filter((column) => places.some((place) => column.value(place)));
+  const normalLast = places.toSorted((one, other) => (one.status === "normal") - (other.status === "normal"));
+  return new Table(filled, normalLast, { select });
+}
+
 /** The places that have names: genes, and else targets, which `namedTargets()` gives. */
 class Names {
   constructor(genes, namedTargets) {

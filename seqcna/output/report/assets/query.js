@@ -69,27 +69,37 @@ function whyUnknown(term, names) {
   return `it is no contig, position, band, gene, or word of a call.${genes} ${EXAMPLES}`;
 }
 
-/** A call must overlap one of the `places`, and have all of the `words`. With a `problem`, none is kept. */
+function knownWord(term, { calls, names }) {
+  const word = term.toLowerCase();
+  if (COMMON_WORDS.has(word) || calls.some((call) => wordsOf(call).has(word))) return word;
+  throw new NotUnderstood(whyUnknown(term, names));
+}
+
+/** A call must overlap one of the `places`, and have all of the `words`. Terms that have a problem are left out. */
 function parseQuery(text, sample) {
-  const query = { places: [], words: [], problem: "" };
-  for (const term of termsOf(text)) {
+  const query = { places: [], words: [], problems: [] };
+  for (const term of new Set(termsOf(text))) {
     try {
       const places = placesOf(term, sample);
       query.places.push(...places);
-      if (places.length) continue;
-      const word = term.toLowerCase();
-      const isKnown = COMMON_WORDS.has(word) || sample.calls.some((call) => wordsOf(call).has(word));
-      if (!isKnown) throw new NotUnderstood(whyUnknown(term, sample.names));
-      query.words.push(word);
+      if (!places.length) query.words.push(knownWord(term, sample));
     } catch (error) {
       if (!(error instanceof NotUnderstood)) throw error;
-      return { places: [], words: [], problem: `“${term}” was not understood: ${error.message}` };
+      query.problems.push({ term, reason: error.message });
     }
   }
   return query;
 }
 
-function matches({ places, words, problem }, call) {
+function problemOf({ places, words, problems }) {
+  if (!problems.length) return "";
+  const rest = places.length || words.length ? " The rest is shown." : "";
+  if (problems.length === 1) return `“${problems[0].term}” was not understood: ${problems[0].reason}${rest}`;
+  return `These were not understood: ${problems.map(({ term }) => term).join(", ")}.${rest}`;
+}
+
+function matches({ places, words, problems }, call) {
+  if (!places.length && !words.length) return !problems.length;
   const isThere = !places.length || places.some((place) => overlaps(place, call));
-  return !problem && isThere && words.every((word) => wordsOf(call).has(word));
+  return isThere && words.every((word) => wordsOf(call).has(word));
 }

@@ -44,7 +44,9 @@ class SamplePage {
     this.pane = new EvidencePane(this.sample, change);
     this.overview = data.overview && new Overview(data.overview, (subject) => this.goTo(subject));
     this.tumour = data.tumour && new TumourSections(data, summary.qc);
-    const list = element("div", { id: "calls", className: "screen" }, this.table.node, ...this.notes().map(note));
+    this.places = element("div", { id: "places" });
+    const listOfCalls = element("div", { id: "calls" }, this.table.node, ...this.notes().map(note));
+    const list = element("div", { className: "lists screen" }, listOfCalls, this.places);
     const rest = element(
       "div",
       { className: "screen" },
@@ -96,13 +98,21 @@ class SamplePage {
       this.query = parseQuery(state.find ?? "", sample);
       table.list((call) => passes(call, state) && matches(this.query, call), state.sort);
       this.overview?.draw(table.shown);
+      this.listPlaces(this.query.places);
     }
     Object.assign(this, { state, listing });
-    const { subject, problem = this.query.problem } = this.subjectOf(state);
+    const { subject, problem = problemOf(this.query) } = this.subjectOf(state);
     this.subject = subject;
     table.highlight(subject);
+    this.placeTable?.highlight(subject);
     this.filters.show(state, problem, table.shown.length, sample.calls.length);
     this.draw();
+  }
+
+  listPlaces(places) {
+    const select = (place) => this.change({ place: String(places.indexOf(place)), call: "", view: "" });
+    this.placeTable = places.length > 1 ? placeTable(places, select) : null;
+    this.places.replaceChildren(this.placeTable?.node ?? "");
   }
 
   /** The chosen call if the filters keep it; else the place that was asked for; else the first call. */
@@ -124,14 +134,10 @@ class SamplePage {
     if (subject && !sample.genome.within(subject)) {
       this.pane.showMessage(`${geneSentence(subject)}. The sample has no data at ${formatRegion(subject)}.`);
     } else if (subject) {
-      this.pane.show(subject, {
-        view: view?.chrom === subject.chrom ? view : null,
-        places: query.places,
-        shown: table.shown,
-      });
+      this.pane.show(subject, view?.chrom === subject.chrom ? view : null, table.shown);
     } else {
       const hint = "Type a gene, a position or a band above, or click the genome below, to see any place.";
-      this.pane.showMessage(query.problem || sample.calls.length ? `No call matches. ${hint}` : hint);
+      this.pane.showMessage(query.problems.length || sample.calls.length ? `No call matches. ${hint}` : hint);
     }
     this.overview?.mark(subject);
   }

@@ -5,6 +5,11 @@ const LEAST_UNMASKED = 0.2; // of a region's bins; the mean of fewer would be th
 /** The rows of consecutive intervals that overlap a region, as [first, last). */
 const rowsIn = ({ starts, ends }, region) => [countBelow(ends, region.start + 1), countBelow(starts, region.end)];
 
+function countIn(intervals, region) {
+  const [first, last] = rowsIn(intervals, region);
+  return last - first;
+}
+
 /** One person's bins. `ratios` are against the normals, whose depth is 1 at two copies. */
 function decodeBins(person, layout) {
   const ratios = decodeRatios(person.log2);
