@@ -34,9 +34,9 @@ def _settings(published: bool) -> object:
 
 
 def _family_settings(published: bool) -> object:
-    from seqcna.detectors.hmm.family import FamilyParameters
+    from seqcna.detectors.hmm.family import DEFAULTS
 
-    return FamilyParameters()
+    return DEFAULTS
 
 
 ENTRY = Detector(

@@ -40,9 +40,8 @@ class FamilyParameters:
     individual: HmmParameters = field(default_factory=HmmParameters)
     de_novo_rate: float = 0.01
 
-    def __post_init__(self) -> None:
-        if not 0 < self.de_novo_rate <= 1:
-            raise UsageError("de_novo_rate must be above 0 and at most 1")
+
+DEFAULTS = FamilyParameters()
 
 
 class Model(NamedTuple):
@@ -62,26 +61,14 @@ class Model(NamedTuple):
         return sums[self.members].sum(1) + np.log(self.prevalence)
 
 
-def detect_posterior(
-    child: Alleles,
-    father: Alleles,
-    mother: Alleles,
-    parameters: FamilyParameters = FamilyParameters(),
-    threads: int = 1,
-) -> Trio:
+def detect_posterior(child: Alleles, father: Alleles, mother: Alleles, threads: int = 1) -> Trio:
     """Cut the three people's own calls at each other's ends, and give each piece its likeliest trio state."""
-    return _detect((child, father, mother), _posterior_path, "hmm-posterior", parameters, threads)
+    return _detect((child, father, mother), _posterior_path, "hmm-posterior", threads)
 
 
-def detect_joint(
-    child: Alleles,
-    father: Alleles,
-    mother: Alleles,
-    parameters: FamilyParameters = FamilyParameters(),
-    threads: int = 1,
-) -> Trio:
+def detect_joint(child: Alleles, father: Alleles, mother: Alleles, threads: int = 1) -> Trio:
     """Decode one chain of trio states."""
-    return _detect((child, father, mother), _joint_path, "hmm-joint", parameters, threads)
+    return _detect((child, father, mother), _joint_path, "hmm-joint", threads)
 
 
 def _posterior_path(model: Model) -> np.ndarray:
@@ -104,7 +91,6 @@ def _detect(
     people: Sequence[Alleles],
     find_path: Callable[[Model], np.ndarray],
     detector: str,
-    parameters: FamilyParameters,
     threads: int,
 ) -> Trio:
     markers = people[0].markers
@@ -112,7 +98,7 @@ def _detect(
         raise UsageError(f"--detector {detector} needs diploids; with another --ploidy use --detector hmm")
     if not all(np.array_equal(person.markers.positions, markers.positions) for person in people):
         raise UsageError("a trio must be measured at the same markers")
-    work = partial(_call_stretch, [Emissions.of(person) for person in people], find_path, parameters)
+    work = partial(_call_stretch, [Emissions.of(person) for person in people], find_path, DEFAULTS)
     found = list(ordered_map(work, stretches(*people), threads))
     child, father, mother = (
         Segments(replace(call, detector=detector) for each in found for call in each[index]).sorted(

@@ -38,11 +38,11 @@ def trio_prior(
 def _parent(normal: int, is_donor: bool, de_novo_rate: float) -> dict[tuple[int, int], float]:
     """Probability of a parent's own copies together with the copies passed on."""
     result: dict[tuple[int, int], float] = defaultdict(float)
+    changes = {new: de_novo_rate * share for new, share in (VARIANTS | {1: CARRIER_FREQUENCY}).items()}
     for haplotypes in product(HAPLOTYPES, repeat=max(normal, 1)):
         own = min(sum(haplotypes), MOST_COPIES) if normal else 0
         chance = prod(HAPLOTYPES[each] for each in haplotypes)
         # All orders are enumerated, so the first haplotype is a fair draw.
-        changes = {new: de_novo_rate * share for new, share in (VARIANTS | {1: CARRIER_FREQUENCY}).items()}
         for passed, share in [(haplotypes[0], 1 - sum(changes.values())), *changes.items()]:
-            result[own, passed * is_donor] += chance * share
+            result[own, passed if is_donor else 0] += chance * share
     return result

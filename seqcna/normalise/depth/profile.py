@@ -153,7 +153,7 @@ def normalise_depth(
     pool: GridPool | None,
     sex: StatedSex,
     threads: int,
-    usual_ratio: float = 1.0,
+    usual_ratio: float,
 ) -> Profile:
     baseline = fit_baseline(counts, territory, pool, sex, usual_ratio=usual_ratio)
     present, copies = [part.stretch for part in baseline.parts], baseline.copies
@@ -190,9 +190,7 @@ def normalise_depth(
         **sample_qc(counts, copies, territory, log2, callable_bases),
         "normals": len(pool.samples) if pool else 0,
         "bin_size": bin_size,
-        "depth": library.depth,
-        "noise_ratio": library.noise_ratio,
-        "flags": "; ".join(flags),
+        **library.qc(flags),
     }
     return Profile(
         counts=counts,
@@ -219,9 +217,11 @@ def _doubt(pool: GridPool | None, stretch: Stretch) -> Doubt | None:
     if pool is None or (values := pool.read_blocks("doubt", stretch)) is None:
         return None
     size, first = pool.block * pool.bin_size, stretch.region.start
-    return lambda region: float(
-        values[(region.start - first) // size : -((first - region.end) // size)].mean()
-    )
+
+    def mean_doubt(region: Region) -> float:
+        return float(values[(region.start - first) // size : math.ceil((region.end - first) / size)].mean())
+
+    return mean_doubt
 
 
 def confirm_all(

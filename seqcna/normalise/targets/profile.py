@@ -31,7 +31,7 @@ REFITTED_SHARES = 0.02, 0.5  # of targets in events; with more, nothing says whi
 
 
 def normalise_targets(
-    counts: Counts, layout: Layout, pool: TargetPool, sex: StatedSex, usual_ratio: float = 1.0
+    counts: Counts, layout: Layout, pool: TargetPool, sex: StatedSex, usual_ratio: float
 ) -> Profile:
     """A matched normal that lacks normals may be in its own `pool`. It then gives a sex, and no calls."""
     sample, observed = counts.sample, flat_counts(counts, layout)
@@ -39,7 +39,8 @@ def normalise_targets(
     baseline, search, findings, noise = _searched(counts, observed, layout, pool, sex, usual_ratio)
     quality, is_blind = verdict.Quality.of(baseline), sample in pool.samples
     flags = quality.flaws(pool.usual_trend)
-    flags += ["no normals, so gains and losses were not looked for"] * is_blind
+    if is_blind:
+        flags.append("no normals, so gains and losses were not looked for")
     flags += _doubts(baseline, findings, layout)
     is_seen = (search.precision > 0) & layout.on_target
     is_callable = is_seen & (not is_blind)
@@ -51,7 +52,7 @@ def normalise_targets(
         **baseline.copies.karyotype.qc,
         "callable_share": np.count_nonzero(is_callable & counted) / np.count_nonzero(counted),
         **reads_qc(counts, baseline, layout),
-        "normals": len(pool.samples) - is_blind,
+        "normals": sum(name != sample for name in pool.samples),
         "targets": int(np.count_nonzero(counted)),
         "callable_targets": int(np.count_nonzero(is_callable & counted)),
         "target_noise": quality.noise,
