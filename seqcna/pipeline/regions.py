@@ -41,7 +41,8 @@ def named(text: str, genome: Genome, places: Sequence[Place], source: str) -> li
     if not found:
         names = {name.casefold(): name for name, _ in places}
         close = " or ".join(names[each] for each in get_close_matches(wanted.casefold(), names, 3, 0.7))
-        raise unknown(text, genome, f" and no gene {source}" + f" (did you mean {close}?)" * bool(close))
+        hint = f" (did you mean {close}?)" if close else ""
+        raise unknown(text, genome, f" and no gene {source}{hint}")
     present = [(name, own) for name, own in found if own.start < genome.lengths.get(own.chrom, 0)]
     if not present:
         name, place = found[0]

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from seqcna.formats.file_types import is_variant_file, require_end_marker
-from seqcna.formats.known.entries import Entry, Kind, stated_build
+from seqcna.formats.known.entries import Entry, Kind
 from seqcna.formats.known.records import vcf_entries
 from seqcna.formats.known.tables import find_layouts
+from seqcna.formats.stated_build import stated_build
 from seqcna.formats.text import local_file
 from seqcna.formats.vcf import open_vcf
 from seqcna.model import Genome, InputError, Region, canonical

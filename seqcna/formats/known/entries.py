@@ -1,7 +1,7 @@
 """One known variant or place, and the words and numbers that files use to describe it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from math import isnan, nan
@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from seqcna.formats.cells import MISSING, convert
 from seqcna.model import Region, canonical
-from seqcna.model.builds import BUILDS
 from seqcna.model.segments import TYPES
 
 EITHER = ("loss", "gain")
@@ -22,9 +21,6 @@ _TYPE_WORDS = {
     **dict.fromkeys(("bnd", "ctx", "tra", "translocation"), ()),
     **{name: (name,) for name in TYPES},
 }
-_BUILD_NAMES = {alias.lower(): build.name for build in BUILDS for alias in (build.name, *build.aliases)}
-_BUILD_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(map(re.escape, _BUILD_NAMES))})(?![a-z0-9])")
-_BUILD_LINE = re.compile(r'[#!" ]*(track\s|genomic locations|nr_svs|genome-build|reference=)')
 
 
 class Kind(IntEnum):
@@ -45,13 +41,6 @@ class Entry(NamedTuple):
     type: str = ""
     frequency: float = nan
     score: str = ""
-
-
-def stated_build(header: Iterable[str]) -> str:
-    """The last that is named on a line which is meant to name one, as in `hg19 lifted to hg38`."""
-    lines = (line for line in map(str.lower, header) if _BUILD_LINE.match(line))
-    names = _BUILD_NAME.findall(" ".join(lines))
-    return _BUILD_NAMES[names[-1]] if names else ""
 
 
 @lru_cache(1024)

@@ -22,6 +22,7 @@ Row = Mapping[str, str]  # cells by their meaning; see `tables.TITLES`
 
 LEAST_TESTED = 100  # people; among fewer, a single carrier would make a variant common
 _LOCATION = re.compile(r"([^:]+):([\d,]+)[-\u2013]([\d,]+)")
+_DBVAR_PREFIX = re.compile(r"^.+_\d+_\d+_")  # of a name such as chr1_100_200_del
 _NOT_PLACED = ("tbd", "TBD", *MISSING)
 _DOSAGE_SCORES = {
     "sufficient": "3",
@@ -103,9 +104,9 @@ def bed_entries(row: Row) -> Iterator[Entry]:
     """Without titles, a type may stand for the name or the score, or end the name, as in dbVar's BED."""
     if is_type(row.get("score", "")):
         return table_entries({**row, "type": row["score"], "score": ""}, 0)
-    ending = row.get("name", "").rpartition("_")[2]
-    is_typed = is_type(ending) and call_types(ending)  # INS and TRA are genes too
-    return table_entries({**row, "type": ending} if is_typed else row, 0)
+    word = _DBVAR_PREFIX.sub("", row.get("name", ""))
+    is_typed = is_type(word) and call_types(word)  # INS and TRA are genes too
+    return table_entries({**row, "type": word} if is_typed else row, 0)
 
 
 def recurrent_entries(row: Row) -> Iterator[Entry]:

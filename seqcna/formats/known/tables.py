@@ -12,7 +12,8 @@ import numpy as np
 from seqcna.formats.cells import is_a, titled_columns
 from seqcna.formats.intervals import COMMENTS, IntervalTable, find_intervals
 from seqcna.formats.known import rows
-from seqcna.formats.known.entries import Entry, stated_build
+from seqcna.formats.known.entries import Entry
+from seqcna.formats.stated_build import stated_build
 from seqcna.formats.text import Columns, Table, find_table
 from seqcna.model import InputError
 from seqcna.support.files import StrPath

@@ -25,6 +25,11 @@ class Transcript(NamedTuple):
     numbers: Sequence[int]
     rank: int = UNMARKED
 
+    @property
+    def lacks_exons(self) -> bool:
+        """Whether its numbers show that the file has only some of them, as a panel's BED may."""
+        return len(set(self.numbers)) != max(self.numbers, default=0)
+
     def covered(self, start: int, end: int) -> range:
         """The rows of the exons that share a base with a span."""
         return range(self.exons[:, 1].searchsorted(start, "right"), self.exons[:, 0].searchsorted(end))
@@ -39,7 +44,8 @@ class Transcript(NamedTuple):
         if rows and numbers:
             own = numbers[rows.start : rows.stop]
             text = f"exon {own[0]}" if min(own) == max(own) else f"exons {min(own)}-{max(own)}"
-            text += f" of {max(numbers)}" * (len(set(numbers)) == max(numbers))
+            if not self.lacks_exons:
+                text += f" of {max(numbers)}"
         elif rows:
             text = f"{len(rows)} of {len(self.exons)} exons"
         elif self.is_intronic(start, end):

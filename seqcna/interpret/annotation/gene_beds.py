@@ -20,6 +20,7 @@ _EXON_TITLE = re.compile(r"(?i)exon([ _.]?(number|no|rank))?")
 _NAMED_EXON = re.compile(r"(?i)(.+?)(?:[ _.:|-]+ex(?:on)?[ _.-]?|\.e)(\d{1,4})[a-z]?")
 _UCSC_EXON = re.compile(r"(.+)_(?:exon|cds)_\d+_\d+_.+_\d+_([fr])")  # its numbers ignore the strand
 _NUMBER = re.compile(r"(?i)(?:ex(?:on)?[ _.-]?)?(\d{1,4})")
+_NUMBERS = re.compile(r"\d{1,10}(?:,\d{1,10})*,?")
 
 
 class _Row(NamedTuple):
@@ -109,15 +110,18 @@ def _as_exon(row: _Row, number: str) -> _Row:
 
 def _blocks(cells: Sequence[str], row: _Row, block: Block, offset: int) -> Transcript | None:
     """Of a row of BED12. Other files have twelve columns too."""
-    if len(cells) < 12 or not all(re.fullmatch(r"\d{1,10}(,\d{1,10})*,?", cell) for cell in cells[9:12]):
+    if len(cells) < 12 or not all(map(_NUMBERS.fullmatch, cells[9:12])):
         return None
-    sizes, starts = (np.array(cell.rstrip(",").split(","), np.int64) for cell in cells[10:12])
-    if starts[0] or cells[9] != str(starts.size):
+    sizes, starts = ([*map(int, cell.rstrip(",").split(","))] for cell in cells[10:12])
+    if starts[0] or cells[9] != str(len(starts)):
         return None
-    exons = row.start + np.column_stack([starts, starts + np.resize(sizes, starts.size)])
-    if sizes.size != starts.size or exons[-1, 1] != row.end or (np.diff(exons.ravel()) < 0).any():
+    edges = [
+        row.start + at for start, size in zip(starts, sizes, strict=False) for at in (start, start + size)
+    ]
+    if len(sizes) != len(starts) or edges[-1] != row.end or edges != sorted(edges):
         raise block.error(offset, "the blocks in columns 10 to 12 do not fit the row's span; mend the line")
-    return Transcript(listable(cells[3]), exons, along(row.strand, starts.size), plain_rank(cells[3]))
+    exons = np.array(edges).reshape(-1, 2)
+    return Transcript(listable(cells[3]), exons, along(row.strand, len(starts)), plain_rank(cells[3]))
 
 
 def _titled(table: Table, title: re.Pattern[str]) -> int | None:

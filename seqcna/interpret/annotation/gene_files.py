@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from seqcna.formats.stated_build import stated_build
 from seqcna.formats.text import Block, convert, find_table, is_a, read_blocks, split
 from seqcna.interpret.annotation.exons import Gene, joined, listable, require_few
 from seqcna.interpret.annotation.gene_beds import COMMENTS, read_bed_genes
@@ -12,8 +13,6 @@ from seqcna.model import InputError
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 from seqcna.support.files import StrPath
 
-_BUILD = re.compile(r"NCBI36|GRCh3[78]|T2T-CHM13")
-_BUILD_LINE = re.compile(r"#[#!]?(description|genome-build)")
 # The rows that stand for genes, best first: patterns, each with the tabs that the line has up to its end.
 # Each starts with a literal, which is found far faster than lines can be split; nearly all rows of a large
 # file are never looked at. In Ensembl's GFF3 the ID tells a gene from a transcript, whatever the row's type.
@@ -30,15 +29,13 @@ _Row = tuple[Gene, str, dict[str, str]]  # with its contig as the file spells it
 
 
 def read_genes(path: StrPath) -> tuple[list[Gene], str]:
-    """The genes, and the human build that the header names, if any."""
+    """The genes, and the build that the header names, if any."""
     expected = "GTF or GFF3 rows, nor BED rows with a name in column 4"
     table = find_table(path, lambda cells: _is_feature(cells) or _is_bed(cells), expected, COMMENTS)
     genes = [] if table is None else _features(path) if _is_feature(table.cells) else read_bed_genes(table)
     if table is None or not genes:
         raise InputError(f"{path} names no genes; give a GTF or GFF3 file, or BED with names in column 4")
-    # The last mention, as GENCODE writes "(GRCh38) ... mapped to GRCh37".
-    builds = _BUILD.findall(" ".join(line for line in table.preamble if _BUILD_LINE.match(line)))
-    return joined(genes), builds[-1] if builds else ""
+    return joined(genes), stated_build(table.preamble)
 
 
 def _is_feature(cells: list[str]) -> bool:
@@ -58,11 +55,9 @@ def _features(path: StrPath, skims: bool = True) -> list[Gene]:
     best, transcripts = len(_FEATURES) - 1, Transcripts()
     has_skipped = False
     for block in _before_sequences(path):
-        for level, patterns in enumerate(_FEATURES[: best + 1]):
-            if found := [row for pattern in patterns for row in _rows(block, *pattern)]:
-                if level < best:
-                    best, spans = level, {}
-                break
+        level, found = _best_rows(block, best)
+        if level < best:
+            best, spans = level, {}
         for gene, chrom, attributes in found:
             own = next(filter(None, map(attributes.get, _ID_KEYS[best])), "")
             key = (chrom, own), gene.name, 0 if best == len(_FEATURES) - 1 else gene.start
@@ -78,6 +73,14 @@ def _features(path: StrPath, skims: bool = True) -> list[Gene]:
         require_few(path, max(len(spans), len(transcripts)))
     genes = [gene._replace(transcript=transcripts.chosen(key, gene)) for (key, _, _), gene in spans.items()]
     return _features(path, False) if has_skipped and not all(gene.transcript for gene in genes) else genes
+
+
+def _best_rows(block: Block, worst: int) -> tuple[int, list[_Row]]:
+    """Of the first of `_FEATURES` that the block has, up to the `worst`; with its index."""
+    for level, patterns in enumerate(_FEATURES[: worst + 1]):
+        if found := [row for pattern in patterns for row in _rows(block, *pattern)]:
+            return level, found
+    return worst, []
 
 
 def _before_sequences(path: StrPath) -> Iterator[Block]:

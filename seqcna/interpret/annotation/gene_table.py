@@ -3,15 +3,21 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqcna.interpret.annotation.exons import Gene
 from seqcna.interpret.annotation.genes import ContigGenes, GeneMap
+from seqcna.interpret.annotation.matching import widest
 from seqcna.interpret.annotation.sensitivity import Sensitivity
-from seqcna.model import Mask, SampleResult, Segment
+from seqcna.interpret.whole_y import split_whole_y
+from seqcna.model import Genome, Mask, SampleResult, Segment
 from seqcna.model.genes import STATUSES, GeneTable
+from seqcna.model.karyotype import is_pseudoautosomal
+from seqcna.model.ploidy import END
 from seqcna.model.tumour import Tumour
 from seqcna.stats.partition import partition
 from seqcna.stats.quality import quality_of_odds
@@ -29,6 +35,8 @@ _DOUBTS = (
     "unknown_ploidy",
 )
 _CHANGES = ("loss", "gain")
+_HALF_A_COPY = 0.5  # a candidate that fits no whole copies leaves a doubt if it is no nearer to normal
+_WITH_Y = "with the whole Y"  # the `source` of a row that follows from that call
 
 
 class _Hit(NamedTuple):
@@ -42,9 +50,8 @@ class _Hit(NamedTuple):
 
 def gene_table(genes: GeneMap, result: SampleResult, sensitivity: Sensitivity) -> GeneTable:
     rows: dict[str, list[Segment]] = defaultdict(list)
-    for row in (*result.calls, *filter(_is_likely, result.rejected)):
-        rows[row.chrom].append(row)
-    for row in _normal_places(result):
+    doubts = filter(_is_likely, result.rejected)
+    for row in (*result.calls, *doubts, *_normal_places(result), *_with_whole_y(result)):
         rows[row.chrom].append(row)
     parts = [_columns(chrom, own, rows[chrom], sensitivity) for chrom, own in genes.listed.items()]
     columns: dict[str, Any] = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -57,7 +64,35 @@ def gene_table(genes: GeneMap, result: SampleResult, sensitivity: Sensitivity) -
 
 
 def _is_likely(row: Segment) -> bool:
-    return row.type in _CHANGES and row.filter in _DOUBTS and not row.quality < EVEN_QUALITY
+    is_doubt = row.filter in _DOUBTS or (row.filter == "not_germline" and _step(row) >= _HALF_A_COPY)
+    return row.type in _CHANGES and is_doubt and not row.quality < EVEN_QUALITY
+
+
+def _with_whole_y(result: SampleResult) -> Iterator[Segment]:
+    """The call of a whole Y stands for its pseudoautosomal regions too, whose genes are listed on X."""
+    genome = result.genome
+    for call in split_whole_y(result.calls, genome, result.callable)[0]:
+        added = genome.ploidy.autosomes - call.normal_copies  # by X
+        shared = Segment(
+            *(call.sample, *call.region, call.type, call.copy_number + added, call.cell_fraction),
+            normal_copies=genome.ploidy.autosomes,
+            cell_fraction_high=call.cell_fraction_high,
+            origin=call.origin,
+            tumour_copies=None if call.tumour_copies is None else call.tumour_copies + added,
+            source=_WITH_Y,
+        )
+        for chrom in (chrom for chrom in genome.primary if genome.role(chrom) == "X"):
+            changed = sum(own.length for own in result.calls if own.chrom == chrom and own.type in _CHANGES)
+            if changed < genome.lengths[chrom] / 2:  # else X may make up for Y, as in a man with XX
+                for start, end in _pseudoautosomal(genome, chrom):
+                    yield replace(shared, chrom=chrom, start=start, end=end)
+
+
+def _pseudoautosomal(genome: Genome, chrom: str) -> list[list[int]]:
+    edges = sorted({0, END, *(at for rule in genome.ploidy.rules[genome.key(chrom)] for at in rule[:2])})
+    spans = np.array(list(pairwise(edges)))
+    shared: list[list[int]] = spans[is_pseudoautosomal(genome, chrom, spans[:, 0])].tolist()
+    return shared
 
 
 def _normal_places(result: SampleResult) -> Iterator[Segment]:
@@ -73,7 +108,11 @@ def _columns(
 ) -> dict[str, np.ndarray]:
     columns = _without_calls(chrom, genes, sensitivity)
     copies, in_tumour = columns["copy_number"], columns["tumour_copies"]
-    for row, hits in _hits(genes, rows).items():
+    touched = _hits(genes, rows)
+    for row, note in _near_calls(genes, rows).items():
+        if row not in touched:
+            columns["note"][row] = "; ".join(filter(None, (columns["note"][row], note)))
+    for row, hits in touched.items():
         status, call, share, note = _verdict(hits)
         is_judged, own = columns["status"][row] != "not callable", columns["note"][row]
         if own:
@@ -99,15 +138,15 @@ def _without_calls(chrom: str, genes: ContigGenes, sensitivity: Sensitivity) -> 
     }
     note = np.array(list(reasons), object)[np.argmax(list(reasons.values()), axis=0)]
     is_judged = note == ""
-    for row in np.flatnonzero(is_judged * seen.missed_exons).tolist():
+    for row in np.flatnonzero(is_judged & (seen.missed_exons > 0)).tolist():
         note[row] = f"not callable: {seen.missed_exons[row]} of {genes.exon_counts[row]} exons"
-    statuses = np.array(["not callable", "partly callable", "normal"], object)
+    if_judged = np.where(seen.share >= LEAST_CALLABLE, "normal", "partly callable")
     in_tumour = np.where(is_judged, normal, _fitted(tumour, chrom, genes)) if tumour else np.nan
     return {
         "start": genes.starts,
         "end": genes.ends,
         "copy_number": np.where(is_judged, normal, np.nan),
-        "status": statuses[is_judged * (1 + (seen.share >= LEAST_CALLABLE))],
+        "status": np.where(is_judged, if_judged, "not callable").astype(object),
         "callable_share": seen.share,
         "detection_limit": np.where(is_judged, seen.limit, np.nan),
         "affected_share": np.where(is_judged, 0, np.nan),
@@ -123,6 +162,16 @@ def _fitted(tumour: Tumour, chrom: str, genes: ContigGenes) -> np.ndarray:
     return np.array([*(row.copies for row in rows), np.nan])[places]
 
 
+def _near_calls(genes: ContigGenes, rows: Sequence[Segment]) -> dict[int, str]:
+    """Notes by the gene's row, for those that lie within the uncertainty of a call's ends."""
+    return {
+        row: f"the uncertain end of a {call.type} may reach it"
+        for call in rows
+        if call.type in _CHANGES and not call.filter and widest(call) != call.region
+        for row in genes.within(*widest(call)[1:])
+    }
+
+
 def _hits(genes: ContigGenes, rows: Sequence[Segment]) -> dict[int, list[_Hit]]:
     """By the gene's row. Where changes of copies lie inside each other, the innermost gives the copies."""
     changes = [row for row in rows if row.type in (*_CHANGES, "neutral") and not row.filter]
@@ -136,7 +185,8 @@ def _hits(genes: ContigGenes, rows: Sequence[Segment]) -> dict[int, list[_Hit]]:
         whole = _Hit(status, call, 1.0, _note(status, "of the whole gene", call))
         for row in genes.within(start, end):
             gene = genes.genes[row]
-            is_whole = start <= gene.start and gene.end <= end
+            lacks_exons = gene.transcript and gene.transcript.lacks_exons
+            is_whole = start <= gene.start and gene.end <= end and not lacks_exons
             hits[row] += [whole] if is_whole else _in_part(whole, gene, start, end)
     return {row: own for row, own in hits.items() if own}
 
@@ -149,12 +199,9 @@ def _in_part(whole: _Hit, gene: Gene, start: int, end: int) -> Iterator[_Hit]:
     if transcript and call.type in _CHANGES and transcript.is_intronic(start, end):
         if call.filter:
             return
-        low, high = min(call.start_low or start, start), max(call.end_high or end, end)
-        doubt = ", whose ends may reach an exon" * bool(transcript.covered(low, high))
-        status, note = (
-            f"intronic {status}",
-            _note(status, f"in {transcript.describe(start, end)}", call) + doubt,
-        )
+        status, note = f"intronic {status}", _note(status, f"in {transcript.describe(start, end)}", call)
+        if transcript.covered(*widest(call)[1:]):
+            note += ", whose ends may reach an exon"
     yield _Hit(status, call, share, note)
 
 
@@ -165,13 +212,16 @@ def _percent(share: float) -> str:
 def _note(status: str, where: str, call: Segment) -> str:
     cells = f" in {_percent(call.cell_fraction)} of cells" if call.is_mosaic else ""
     rejection = f" (rejected: {call.filter})" if call.filter else ""
-    return f"{call.origin} {status} {where}{cells}{rejection}".lstrip()
+    cause = f", {_WITH_Y}" if call.source == _WITH_Y else ""
+    return f"{call.origin} {status} {where}{cells}{rejection}{cause}".lstrip()
 
 
 def _verdict(hits: Sequence[_Hit]) -> _Hit:
     """The gravest, with the notes of all. Among equals, the one furthest from normal gives the copies."""
     if len(hits) == 1:
         return hits[0]
+    settled = {hit.status for hit in hits if hit.share == 1}  # a candidate adds nothing to a call of it all
+    hits = [hit for hit in hits if not (hit.call.filter and hit.call.type in settled)]
     ranked = sorted(hits, key=lambda hit: (STATUSES.index(hit.status), -_step(hit.call)))
     alike = {ranked[0].status}
     if is_mixed := {hit.status for hit in hits}.issuperset(_CHANGES):

@@ -45,7 +45,7 @@ def _shared(one: Region, other: Region) -> int:
     return min(one.end, other.end) - max(one.start, other.start)
 
 
-def _widest(call: Segment) -> Region:
+def widest(call: Segment) -> Region:
     """As far as its ends may lie: on an array or on targets, up to the next marker."""
     low = call.start if call.start_low is None else min(call.start_low, call.start)
     return Region(call.chrom, low, max(call.end_high or 0, call.end))
@@ -55,7 +55,7 @@ def _matched(call: Segment, entry: Entry) -> _Match | None:
     if entry.type not in ("", call.type):
         return _disrupted(call, entry)
     own = entry.region
-    within_call = _shared(own, _widest(call)) / _length(own)
+    within_call = _shared(own, widest(call)) / _length(own)
     covers_call = _shared(own, call.region) >= SAME_SITE * call.length
     if entry.kind == Kind.VARIANT:
         if covers_call and within_call >= SAME_SITE:
@@ -71,10 +71,17 @@ def _matched(call: Segment, entry: Entry) -> _Match | None:
 
 def _disrupted(call: Segment, entry: Entry) -> _Match | None:
     """A gain with both ends inside a haploinsufficient gene may break it."""
-    is_inside = entry.region.start < call.start and call.end < entry.region.end
-    if call.type == "gain" and entry.kind == Kind.DOSAGE_GENE and entry.score == _SUFFICIENT and is_inside:
-        return _Match(entry._replace(score=""), False, ("haploinsufficient", "gain inside it"))
-    return None
+    if (call.type, entry.kind, entry.score) != ("gain", Kind.DOSAGE_GENE, _SUFFICIENT):
+        return None
+    if not _is_inside(call.region, entry.region):
+        return None
+    # A gain of a whole gene also has its outer markers or targets inside the gene.
+    where = "gain inside it" if _is_inside(widest(call), entry.region) else "gain may be inside it"
+    return _Match(entry._replace(score=""), False, ("haploinsufficient", where))
+
+
+def _is_inside(inner: Region, outer: Region) -> bool:
+    return outer.start < inner.start and inner.end < outer.end
 
 
 def _rank(call: Segment, match: _Match) -> tuple[bool, float, float, float]:

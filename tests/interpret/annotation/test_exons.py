@@ -144,6 +144,13 @@ def test_a_call_of_many_genes_names_the_exons_of_those_that_it_cuts():
     assert exons(others + cut, 0, 9000) == "CUT exon 1 of 2"
 
 
+@pytest.mark.parametrize(
+    "name", ["HLA_DRB1", "RP11_34P13", "NM_000546", "NM_000546.6", "PEX1", "HLA-E", "TEX11"]
+)
+def test_a_name_without_an_exon_stays_whole(name):
+    assert [gene.name for gene in laid_out(bed(name)).listed["chr1"].genes] == [name]
+
+
 def test_rows_too_far_apart_are_two_genes():
     assert len(laid_out("chr1\t0\t100\tU6\nchr1\t2000000\t2000100\tU6\n").listed["chr1"].genes) == 2
 

@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ import pytest
 import seqcna
 from benchmarks import gene_limits
 from benchmarks.simulated_counts import Planted, World
+from seqcna.interpret.annotation.gene_table import gene_table
 from seqcna.interpret.annotation.genes import Genes
-from seqcna.model import Genome, Mask, UsageError
+from seqcna.interpret.annotation.sensitivity import Seen
+from seqcna.model import Genome, Mask, SampleResult, Segment, Segments, UsageError
 from seqcna.model.genes import STATUSES
 from tests.pipeline.samples import CASE, NORMALS, WORLD, without_prefix
 
@@ -178,6 +181,63 @@ def test_x_and_y_by_sex():
     found = table(seqcna.call, people, genes=genes)
     assert states(found["man"]) == {"ONX": ("normal", "1"), "ONY": ("normal", "1")}
     assert states(found["woman"]) == {"ONX": ("normal", "2"), "ONY": ("not callable", "")}
+
+
+def test_a_lost_y_takes_its_pseudoautosomal_genes_along(data):
+    spans = {"SHOX": (505_078, 540_146), "DMD": (31_047_265, 33_267_647), "VAMP7": (154_764_200, 154_826_600)}
+    genes = {name: ("chrX", [span]) for name, span in spans.items()}
+    result = seqcna.array(
+        data / "healthy-arrays" / "report.txt.gz", genes=bed(genes), build="hg18", threads=1
+    )
+    lost, plain = (result.samples[name].genes for name in ("SAMPLE_29", "SAMPLE_100"))
+    assert (lost.status, plain.status[:2]) == (["loss", "normal", "loss"], ["normal", "normal"])
+    assert lost.copy_number == pytest.approx([1.24, 1, 1.24], abs=0.05)
+    assert lost.note[0].endswith("% of cells, with the whole Y")
+
+
+def judged(spans, calls=(), rejected=(), chrom="chr1"):
+    """The status and note of genes in a man whose signal shows every loss."""
+    genome = Genome({"chr1": 248_956_422, "chrX": 156_040_895, "chrY": 57_227_415})
+    Path("genes.bed").write_text("".join(f"{chrom}\t{a}\t{b}\t{name}\n" for name, (a, b) in spans.items()))
+    result = SampleResult("s", genome, Segments(calls), rejected=Segments(rejected))
+    signal = SimpleNamespace(
+        result=result,
+        seen=lambda _, own: Seen(np.ones(own.starts.size), np.ones(own.starts.size), 0 * own.starts, "none"),
+        normal_copies=lambda _, own: np.full(own.starts.size, 2),
+        is_wanted=lambda _, starts, ends: starts < ends,
+    )
+    genes = gene_table(Genes("genes.bed").on(genome), result, signal)
+    return list(zip(genes.status, genes.note, strict=True))
+
+
+def test_a_second_x_makes_up_for_a_lost_y():
+    lost = Segment("s", "chrY", 2_800_000, 56_000_000, "loss", 0, 1, normal_copies=1, source="whole-y")
+    gained = Segment("s", "chrX", 2_800_000, 155_000_000, "gain", 2, 1, normal_copies=1)
+    shox = {"SHOX": (624_343, 659_411)}
+    assert judged(shox, [lost], chrom="chrX") == [("loss", "loss of the whole gene, with the whole Y")]
+    assert judged(shox, [gained, lost], chrom="chrX") == [("normal", "")]
+
+
+def test_a_gene_within_the_uncertain_end_of_a_call_says_so():
+    call = Segment("s", "chr1", 5000, 9000, "loss", 1, 1, start_low=2000, end_high=9500)
+    assert judged({"FAR": (0, 2000), "NEAR": (2000, 3000), "IN": (6000, 7000)}, [call]) == [
+        ("normal", ""),
+        ("normal", "the uncertain end of a loss may reach it"),
+        ("loss", "loss of the whole gene"),
+    ]
+
+
+def test_some_exons_of_a_panel_are_not_the_whole_gene():
+    call = Segment("s", "chr1", 0, 9000, "loss", 1, 1)
+    assert judged({"A_exon13": (100, 200), "A_exon14": (300, 400)}, [call]) == [
+        ("loss", "loss of exons 13-14")
+    ]
+
+
+@pytest.mark.parametrize(("copies", "status"), [(1.3, "possible loss"), (1.85, "normal")])
+def test_a_candidate_between_whole_copies_leaves_a_doubt_unless_it_is_a_wave(copies, status):
+    row = Segment("s", "chr1", 0, 9000, "loss", copies, quality=20, filter="not_germline")
+    assert judged({"A": (100, 200)}, rejected=[row])[0][0] == status
 
 
 def test_the_real_trio(data):

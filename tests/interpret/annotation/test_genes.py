@@ -149,6 +149,7 @@ def test_one_shared_base_is_enough_in_every_dialect(loss, dialect, name):
         "##gff-version 3\n#description: annotation of the human genome (GRCh38), mapped to GRCh37",
         "#!genome-build GRCh37.p13",
         "##genome-build NCBI GRCh37",
+        "track name=panel db=hg19 description='lifted from hg38'",
     ],
 )
 def test_the_build_in_the_header_must_be_the_samples(header):

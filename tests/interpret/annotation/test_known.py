@@ -156,7 +156,11 @@ def test_a_curation_list_saved_as_csv_gives_the_same(known):
 
 
 def test_a_gain_whose_ends_may_hold_the_gene_gets_its_score(known):
-    assert known(files.clingen_list(*GENES), 5100, 6900, "gain", start_low=4500, end_high=7500)[2] == "2"
+    names, _, score = known(files.clingen_list(*GENES), 5100, 6900, "gain", start_low=4500, end_high=7500)
+    assert (names, score) == (
+        "BOTH (score 2; 90% of it),BOTH (haploinsufficient; gain may be inside it)",
+        "2",
+    )
 
 
 def test_a_region_gives_its_score_to_a_call_that_has_most_of_it(known):
@@ -215,6 +219,10 @@ def test_a_bed_may_give_types(known, cells):
         "",
         "",
     ]
+
+
+def test_a_region_named_after_its_syndrome_is_no_variant(known):
+    assert known("1\t0\t1000\t1p36_deletion\n", 100, 200)[0] == "1p36_deletion (10% of it)"
 
 
 def test_a_title_does_not_make_a_bed_clingens(known):
