@@ -74,12 +74,21 @@ def _shared(spans: np.ndarray, region: Region) -> np.ndarray:
     return shared * (shared >= SAME_SITE * (region.end - region.start))
 
 
-def frequency(call: Call, pool: Pool | None, cohort: Carriers | None) -> float:
-    """NaN for a call that is no loss or gain, and where nobody else can be judged."""
+class Frequency(NamedTuple):
+    carriers: int
+    people: int
+
+    @property
+    def share(self) -> float:
+        return self.carriers / self.people if self.people else math.nan
+
+
+def frequency(call: Call, pool: Pool | None, cohort: Carriers | None) -> Frequency:
+    """Of nobody for a call that is no loss or gain, and where nobody else can be judged."""
     if call.type not in ("loss", "gain"):
-        return math.nan
+        return Frequency(0, 0)
     carriers, people = cohort.count(call) if cohort else (0, 0)
     if pool is not None and pool.covers(call.region):
         carriers += pool.carriers(call.region, call.type)
         people += len(pool.samples)
-    return carriers / people if people else math.nan
+    return Frequency(carriers, people)

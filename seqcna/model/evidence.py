@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqcna.model.contigs import canonical
-from seqcna.model.junctions import END, START
+from seqcna.model.junctions import END, ORIGIN, START
 from seqcna.model.names import unpacked_names
 
 MISSING = 255
@@ -109,8 +109,9 @@ class Evidence:
     packed `names`, and the `precision` of case over normals on PRECISION_LOG2. Their `case` is float16,
     since a deep target's error is smaller than a step of DEPTH_LOG2.
     Per marker: `steps` from the last position, `side`, `baf`, `log2`, and `<role>_baf` and `<role>_log2`.
-    Per fragment: `junctions`. `parents` gives the sample of each role. One that is in `parent_bin_sizes` has
-    all the columns of bins and fragments too, as `<role>_<column>`.
+    Per fragment, if reads were seen: `junctions`.
+    `parents` gives the sample of each role. One that is in `parent_bin_sizes` also has the columns of
+    bins and fragments, as `<role>_<column>`.
     `level` is the log2 that two copies have in the sample's own arrays: other than 0 only in a tumour.
     """
 
@@ -141,8 +142,14 @@ class Evidence:
         rows = self._rows(chrom, start, end) if self.has_depth(chrom) else slice(0, 0)
         return max(rows.stop - rows.start, 0)
 
-    def count_junctions(self, chrom: str) -> int:
-        return len(self._column(chrom, "junctions")) if self.has_depth(chrom) else 0
+    def filled_blocks(self, chrom: str, bins: int) -> tuple[int, np.ndarray]:
+        """On a grid: the contig's first bin's start, and whether each block of `bins` has a value."""
+        stored = self._column(chrom, "case")
+        lowest = np.minimum.reduceat(stored, np.arange(0, stored.size, bins))
+        return int(self._column(chrom, "first_bin")[0]) * self.bin_size, lowest != MISSING
+
+    def has_reads(self, chrom: str) -> bool:
+        return self._name(chrom, "junctions") in self.arrays
 
     def depth(self, chrom: str, start: int, end: int) -> DepthView | None:
         """The bins that overlap a region, or None if none was looked at."""
@@ -152,7 +159,9 @@ class Evidence:
         case, normals = (_depths(self._column(chrom, name)[rows]) for name in ("case", "normals"))
         case = case * np.float32(2**-self.level)
         ratio = case / np.where(normals > 0, normals, np.nan)
-        junctions = self._column(chrom, "junctions")
+        junctions = (
+            self._column(chrom, "junctions") if self.has_reads(chrom) else np.zeros((0, ORIGIN), np.int32)
+        )
         inside = [(junctions[:, side] >= start) & (junctions[:, side] <= end) for side in (START, END)]
         return DepthView(
             self._starts(chrom, rows),

@@ -78,6 +78,7 @@ class SampleResult:
     detections: Mapping[str, Detection] = field(default_factory=dict, repr=False)  # each detector's own calls
     evidence: Evidence | None = field(default=None, repr=False)
     tumour: Tumour | None = field(default=None, repr=False)
+    regions: Mask | None = field(default=None, repr=False)  # where calls were wanted, if not everywhere
     genes: GeneTable | None = field(default=None, repr=False)
     bands: Mapping[str, Sequence[Band]] = field(default_factory=dict, repr=False)  # by contig
     platform: Platform = "reads"

@@ -84,6 +84,7 @@ class Segment:
     exons: str = ""  # those that it covers, of each gene that it cuts
     known: tuple[Known, ...] = field(default=(), metadata=_NO_COLUMN)  # one for each file
     filter: str = ""  # why a candidate was dropped; empty for a call
+    people: int = field(default=0, compare=False, metadata=_NO_COLUMN)  # those whom `frequency` is of
     source: str = field(default="", compare=False, metadata=_NO_COLUMN)  # the detector that gave its state
     exact_ends: bool = field(default=False, metadata=_NO_COLUMN)  # split reads agree on the bases
 

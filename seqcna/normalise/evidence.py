@@ -46,9 +46,9 @@ def depth_evidence(
     bin_size = 0
     for signal in signals:
         chrom, bin_size = signal.stretch.region.chrom, signal.stretch.bins.size * factor
-        rows = counts.junctions.get(counts.genome.find(chrom) or "", np.zeros((0, COLUMNS), np.int32))
-        distinct = np.diff(rows, axis=0, prepend=-1).any(axis=1)  # without unmarked duplicates
-        columns = {"first_bin": np.array([0]), "junctions": rows[distinct, :ORIGIN]}
+        columns = {"first_bin": np.array([0])}
+        if counts.filters:  # imported counts have no reads, which is not the same as none at a junction
+            columns["junctions"] = _junctions(counts, chrom)
         encoded, prefix = _encoded(signal, factor), f"{canonical(chrom)}/"
         if signal.stretch.bins.on_target is not None:
             columns |= encoded | _target_columns(signal, (names or {}).get(chrom))
@@ -60,6 +60,12 @@ def depth_evidence(
                 columns[name] = appended(arrays.get(prefix + name), place, values, filling)
         arrays |= {prefix + name: values for name, values in columns.items()}
     return Evidence(arrays, bin_size, has_normals, has_track=has_track)
+
+
+def _junctions(counts: Counts, chrom: str) -> np.ndarray:
+    rows = counts.junctions.get(counts.genome.find(chrom) or "", np.zeros((0, COLUMNS), np.int32))
+    distinct = np.diff(rows, axis=0, prepend=-1).any(axis=1)  # without unmarked duplicates
+    return rows[distinct, :ORIGIN]
 
 
 def _target_columns(signal: Signal, names: Sequence[str] | None) -> dict[str, np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from seqcna.model.junctions import END, GAIN, KIND, START
 
-# Okabe and Ito's palette, as in report/assets/common.js.
+# Okabe and Ito's palette.
 TYPE_COLOURS = {
     "loss": "#0072b2",
     "gain": "#d55e00",

@@ -20,7 +20,7 @@ WIDTH = 2**14  # places across a strip
 ERROR_BAR = 1.96  # SDs on each side of a point, for 95%
 MAX_NAMES = 80  # more could not be read across a page
 LEAST_TOP = 4  # copies
-_MARGIN = 0.15  # the share of a bin's room, on each side, that stands for the gap beside it
+GAP_ROOM = 0.15  # the share of a bin's room, on each side, that stands for the gap beside it
 
 
 def target_room(targets: int, others: int) -> int:
@@ -51,7 +51,7 @@ class TargetAxis:
     @cached_property
     def _knots(self) -> tuple[np.ndarray, np.ndarray]:
         """A bin ends half a base early, so that one which starts there has a knot of its own."""
-        margins = _MARGIN * self.rooms
+        margins = GAP_ROOM * self.rooms
         places = np.column_stack([self.edges[:-1] + margins, self.edges[1:] - margins])
         return (self.spans - (0, 0.5)).ravel(), places.ravel()
 

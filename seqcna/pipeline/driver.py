@@ -95,7 +95,8 @@ def _with_cohort(result: Result, request: Request, inputs: Inputs, given: GivenS
 
     def counted(call: Segment) -> Segment:
         pool = people.own_pools.get(call.sample, people.pool)
-        return replace(call, frequency=frequency(Call(call.sample, call.region, call.type), pool, carriers))
+        found = frequency(Call(call.sample, call.region, call.type), pool, carriers)
+        return replace(call, frequency=found.share, people=found.people)
 
     samples = result.samples.items()
     return replace(

@@ -115,6 +115,7 @@ def within(result: SampleResult, regions: Mask) -> SampleResult:
 
     return replace(
         result,
+        regions=regions,
         calls=touching(result.calls),
         rejected=touching(result.rejected),
         segments=Segments(piece for row in touching(result.segments) for piece in clipped(row)),

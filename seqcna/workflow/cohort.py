@@ -120,7 +120,7 @@ def genotype(work: WorkFolder, job: Job, receipt: Receipt, threads: int) -> None
         found, measured = _sites(work, job, people), Measured(samples, snps, {})
         joint = conclude(found, measured, list(job.files), job.pedigree, people, calls)
     pool_of = _pool_finder(work, job, people.pool)
-    shares = (frequency(call, pool_of(call.sample), joint.carriers) for call in calls)
+    shares = (frequency(call, pool_of(call.sample), joint.carriers).share for call in calls)
     frequencies = ["frequency", *map(cell, shares)]
     at, pairs = header.index("frequency"), zip(_calls(work, called), frequencies, strict=True)
     with OutputFolder(work.out / job.product) as folder, base_lookup(job.options.get("reference")) as base_at:

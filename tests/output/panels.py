@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from seqcna.model import Bins, Genome, Mask, Region, SampleResult, Segment, Segments, Track
+from seqcna.model.counts import ReadFilters
 from seqcna.model.targets import SkippedTarget
 from seqcna.normalise.depth.territory import Stretch
 from seqcna.normalise.evidence import Signal, depth_evidence
@@ -53,7 +54,7 @@ def panel(sample="case", contigs=("chr1", "chr2"), count=70, off_target=False, n
         log2[chrom] = np.where(weight > 0, np.log2(case), np.nan).astype(np.float32)
     (_, low), (start, end), (high, _) = targets[LOST - 1 : LOST + 2].tolist()
     junctions = dict.fromkeys(contigs, np.array([[start - 90, end + 60, 0, 0]], np.int32))
-    counts = SimpleNamespace(genome=genome, junctions=junctions)
+    counts = SimpleNamespace(genome=genome, junctions=junctions, filters=ReadFilters())
     facts = {"n_markers": 1, "quality": 60.0, "log2": -1.0, "targets": names[rows[LOST]]}
     ends = {"start_low": low, "start_high": start, "end_low": end, "end_high": high}
     return SampleResult(

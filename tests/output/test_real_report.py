@@ -21,7 +21,7 @@ def trio(data, tmp_path_factory):
 def levels(browser, measure):
     return [
         float(level)
-        for level in re.findall(rf"mean {measure} (\S+) (?:or less )?where", " ".join(browser.panels()))
+        for level in re.findall(rf"median {measure} (\S+) (?:or less )?where", " ".join(browser.panels()))
     ]
 
 
@@ -69,3 +69,14 @@ def test_a_sequenced_childs_parents_show_their_depth_and_junction_reads(data, tm
     assert {"father: NA12889", "mother's reads across a loss"} < {
         text.get_text() for legend in legends if legend for text in legend.get_texts()
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "sample", "gene"), [("cancer-panel", "SAMPLE1", "ATM"), ("exomes", "Exome1", "RHD")]
+)
+def test_a_gene_is_found_by_the_names_of_real_targets(data, tmp_path, browser, name, sample, gene):
+    seqcna.call(data / f"targets/{name}.counts.tsv.gz", cohort=True, out=tmp_path)
+    browser.open(tmp_path / "report.html", sample=sample, find=gene)
+    browser.wait("document.querySelector('#evidence h3')")
+    assert browser.text("#evidence h3").startswith(f"{gene} at ") and browser.texts("#calls tbody tr")
+    assert "fragment" not in " ".join(browser.panels())

@@ -25,11 +25,7 @@ def test_a_series_keeps_values_to_half_a_step_and_gaps_as_gaps():
     np.testing.assert_allclose(decode(series(values, -1, 1)), values.clip(-1, 1), atol=1 / 254)
 
 
-def test_the_page_and_the_figures_give_a_type_the_same_colour():
-    script = (Path(builder.__file__).parent / "assets/common.js").read_text()
-    named = dict(re.findall(r'([A-Z]+) = "(#\w+)"', script))
-    types = re.findall(r"(\w+): ([A-Z]+)", re.search(r"TYPE_COLOURS = {(.*)}", script)[1])
-    assert {kind: named[name] for kind, name in types} == TYPE_COLOURS
+def test_every_type_of_call_has_a_colour():
     assert set(TYPE_COLOURS) == set(TYPES) - {"neutral"}
 
 
@@ -66,7 +62,7 @@ def test_joined_bins_have_the_ratio_of_their_sums(factor):
     random = np.random.default_rng(factor)
     case, normals = np.where(random.random(100) < 0.3, np.nan, random.normal(0, 1, (2, 100)))
     columns = {"case": DEPTH_LOG2.encode(case), "normals": DEPTH_LOG2.encode(normals), "first_bin": [5]}
-    columns |= {"mappable": np.zeros(100, np.uint8), "junctions": np.zeros((0, 3), np.int32)}
+    columns |= {"mappable": np.zeros(100, np.uint8)}
     evidence = Evidence({f"1/{name}": values for name, values in columns.items()}, 100)
     view = evidence.depth("1", 0, 20_000)
     (own,) = Depths(evidence, ["1"]).patch(Region("1", 0, 20_000), factor, False)["people"]
@@ -88,6 +84,24 @@ def test_the_whole_genome_is_as_fine_as_fits_and_calls_stay_finer():
         assert markers["chrom"] == CONTIG and window["factor"] <= min(whole["factor"], 2)
         factors.append(whole["factor"])
     assert 1 == factors[0] < factors[1] < factors[2]
+
+
+def test_a_few_regions_of_a_long_contig_keep_their_finest_bins():
+    depth = np.full(2_000_000, np.nan)
+    depth[100:600] = depth[1_500_000:1_500_500] = 0
+    columns = {name: DEPTH_LOG2.encode(depth) for name in ("case", "normals")}
+    columns |= {
+        "first_bin": [0],
+        "mappable": np.zeros(depth.size, np.uint8),
+        "junctions": np.zeros((0, 3), int),
+    }
+    evidence = Evidence({f"1/{name}": values for name, values in columns.items()}, 100)
+    patches = signal_data(evidence, Genome({"1": 200_000_000}), [], 500_000)["depth"]
+    assert [(patch["start"], patch["end"], patch["factor"]) for patch in patches] == [
+        (0, 200_000, 1),
+        (149_900_000, 150_200_000, 1),
+        (0, 200_000_000, 40),
+    ]
 
 
 def test_a_shattered_assembly_keeps_its_page_small_and_its_calls_pictures(tmp_path):

@@ -18,6 +18,7 @@ from seqcna.model.genes import Band, GeneTable
 from seqcna.model.segments import Known
 from seqcna.normalise.evidence import with_parent
 from seqcna.output.report import builder
+from seqcna.pipeline.result import within
 from seqcna.version import __version__
 from tests.conftest import required
 from tests.output.browsers import HEIGHT, WIDTH
@@ -118,6 +119,8 @@ def test_rare_calls_come_first_and_all_sort_and_filter(page, browser):
         ("1p11q14.1", [FIRST], "1p11q14.1 at chr1:1-800,000"),
         ("1p mother", [FIRST], "1p at chr1:1-300,000"),
         ("de novo", [THIRD], f"200 kb gain at {THIRD}"),
+        ("deletion from mother", [FIRST], f"10 kb loss at {FIRST}"),
+        ("seq[GRCh38] 1p11(200,001_210,000)x1 mat", [FIRST], FIRST),
         ("gnomad", [SECOND], f"500 bp loss at {SECOND}"),
     ],
 )
@@ -136,7 +139,7 @@ def test_a_query_finds_its_calls_and_shows_its_place(page, browser, query, calls
         ("1q15", "chr1 has no band q15"),
         ("7:100-200", "no contig 7"),
         ("1:900-100", "ends before it starts"),
-        ("1:2M", "chr1 ends at 1,000,000"),
+        ("1:2M", "chr1 end at 1,000,000"),
         ("constructor", "no contig, position, band, gene"),
     ],
 )
@@ -150,7 +153,7 @@ def test_a_place_without_a_call_says_what_could_be_seen(page, browser):
     browser.open(page, find="QUIET")
     assert browser.text("#gene") == "QUIET: normal · 2 copies · signal in 100% of it · detection limit 1.2 kb"
     assert browser.text(HEADLINE) == "No call here."
-    assert re.search(r"mean log2 .?0\.0\d where shaded · bins of 100 bp", browser.panels()[1])
+    assert re.search(r"median log2 .?0\.0\d where shaded · bins of 100 bp", browser.panels()[1])
     assert "--sample case --region chr1:490001-530000 " in browser.text("#evidence code")
     for query, words in {
         "1:700,500": "No call here, but 1 rejected candidate. 100% of its bins could be called.",
@@ -202,15 +205,63 @@ def test_zooming_and_the_genome_lead_anywhere(page, browser):
     assert re.match(rf"{CONTIG}:4\d\d,\d+-4", browser.text(HEADING))
 
 
-def mean_levels(browser):
-    return [float(level) for level in re.findall(r"mean log2 (\S+) where", " ".join(browser.panels()))]
+def test_a_moved_view_stays_with_its_call(page, browser):
+    browser.open(page, type="loss")
+    browser.act("[title='Zoom out']", "click()")
+    moved = browser.text("#evidence code")
+    browser.act("#calls th button", "click()")
+    assert (browser.text(HEADING), browser.text("#evidence code")) == (f"500 bp loss at {SECOND}", moved)
+    browser.fill("#length", "5")
+    assert browser.text(HEADING) == f"10 kb loss at {FIRST}" and ":195001-215000 " in browser.text(
+        "#evidence code"
+    )
 
 
-def with_depth(result, log2, junctions=()):
+def test_a_page_says_what_a_negative_or_a_frequency_rests_on(tmp_path, browser):
+    result = sample(detection_limit=1500)
+    call = replace(result.calls[0], frequency=0.0, people=2)
+    dropped = Segments([replace(call, filter="not_germline")])
+    result = replace(result, calls=Segments([call]), rejected=dropped, segments=Segments(), log2=None)
+    browser.open(write(tmp_path, [within(result, Mask.from_intervals([("1", 100_000, 600_000)]))]))
+    assert browser.texts("#verdict dd")[2:4] == ["500 kb", "chr1:100,001-600,000"]
+    assert "0 of 2" in browser.texts("#calls td") and browser.text(HEADLINE).endswith(
+        "0 of 2 unrelated people"
+    )
+    assert not browser.texts("#rejected p, #evidence .links a")
+    for query, is_short in {"1:500,001-501,000": True, "1:500,001-502,000": False}.items():
+        browser.fill("#search", query)
+        assert ("shorter than the detection limit of 1.5 kb" in browser.text(HEADLINE)) == is_short
+
+
+def test_lines_of_baf_stay_where_their_markers_are(tmp_path, browser):
+    result = sample()
+    result.evidence.arrays[f"{CONTIG}/side"][np.r_[:400, 600:1000]] = 0
+    browser.open(write(tmp_path, [result]))
+    browser.run(
+        "ends = []; Plot.prototype.band = (...band) => band[2] === 'white' && ends.push(band[0], band[1])"
+    )
+    browser.fill("#search", CONTIG)
+    assert 400_000 <= browser.run("Math.min(...ends)") < browser.run("Math.max(...ends)") <= 600_000
+
+
+def test_a_pile_up_inside_a_loss_does_not_make_it_a_gain(tmp_path, browser):
+    result = with_depth(sample(), -1)
+    result.evidence.arrays["1/case"][2040:2050] = DEPTH_LOG2.encode(np.full(10, 6))
+    browser.open(write(tmp_path, [result]))
+    assert median_levels(browser) == pytest.approx([-1], abs=0.02)
+
+
+def median_levels(browser):
+    return [float(level) for level in re.findall(r"median log2 (\S+) where", " ".join(browser.panels()))]
+
+
+def with_depth(result, log2, junctions=None):
     """With another level in the first call."""
     arrays = {name: values for name, values in result.evidence.arrays.items() if name.startswith("1/")}
     arrays["1/case"] = DEPTH_LOG2.encode(np.where(np.arange(LENGTH // 100) // 100 == 20, log2, 0))
-    arrays["1/junctions"] = np.array(junctions, np.int32).reshape(-1, 3)
+    del arrays["1/junctions"]
+    if junctions is not None:
+        arrays["1/junctions"] = np.array(junctions, np.int32).reshape(-1, 3)
     return replace(result, evidence=replace(result.evidence, arrays=arrays, parents={}))
 
 
@@ -219,23 +270,23 @@ def test_a_high_gain_is_drawn_at_its_level_and_counts_claim_no_fragments(tmp_pat
     highest = "Math.max(...drawn.map((plot) => plot.yRange[1]))"
     browser.run("drawn = []; Plot.prototype.line = function () { drawn.push(this); }")
     browser.fill("#search", FIRST)
-    assert mean_levels(browser) == pytest.approx([2.3], abs=0.04)
+    assert median_levels(browser) == pytest.approx([2.3], abs=0.04)
     assert 2.3 < browser.run("drawn[0].yRange[1]") < 3 and browser.run(highest) > 2**2.3
     assert "fragment" not in " ".join(browser.panels())
 
 
-def test_a_few_unmasked_bins_give_no_mean_for_a_masked_place(tmp_path, browser):
+def test_a_few_unmasked_bins_give_no_level_for_a_masked_place(tmp_path, browser):
     result = with_depth(sample(), -1)
     for name in ("1/case", "1/normals"):
         result.evidence.arrays[name][2003:2100] = MISSING
     browser.open(write(tmp_path, [result]))
-    assert browser.panels()[1].startswith("case · mostly masked where shaded")
+    assert browser.panels()[1].startswith("case · little or no signal where shaded")
 
 
 def test_parents_have_their_own_depth_junction_reads_and_scales(tmp_path, browser):
     across = [[200_000, 210_000, 0]]
     child = with_depth(sample(), -7, 6 * across)
-    father, mother = with_depth(sample(), -1, 3 * across), with_depth(sample(), 0, [[5, 900, 0]])
+    father, mother = with_depth(sample(), -1, 3 * across), with_depth(sample(), 0, [])
     evidence = with_parent(child.evidence, "father", "F", father.evidence)
     evidence = with_parent(evidence, "mother", "M", mother.evidence)
     browser.open(write(tmp_path, [replace(child, evidence=evidence)]), find="1")
@@ -244,7 +295,7 @@ def test_parents_have_their_own_depth_junction_reads_and_scales(tmp_path, browse
     titles = browser.panels()[1:7]
     assert [title.split(" · ")[0] for title in titles[::2]] == ["case", "father: F", "mother: M"]
     assert [re.search(r"(\d+) fragment", title)[1] for title in titles[1::2]] == ["6", "3", "0"]
-    assert mean_levels(browser) == pytest.approx([-1, 0], abs=0.02) and "-4 or less" in titles[0]
+    assert median_levels(browser) == pytest.approx([-1, 0], abs=0.02) and "-4 or less" in titles[0]
     assert browser.run("drawn.slice(0, 3).map((plot) => plot.yRange[0])") == [-4.5, -1.25, -1.25]
 
 

@@ -178,7 +178,7 @@ def test_a_page_opens_with_the_fit_and_its_rivals(tmp_path, browser):
         browser.texts(f"#calls td:nth-child({headers.index(name) + 1})") for name in ("Origin", "In tumour")
     )
     assert (origins, copies) == (["somatic", "germline", "somatic"], ["40+1", "", "5"])
-    assert browser.text("#evidence .headline").startswith("somatic · 40+1 copies per tumour cell")
+    assert browser.text("#evidence .headline").startswith("somatic · 40+1 copies")
     assert not browser.texts("main :is(script, img, i, u)")
 
 
@@ -199,3 +199,12 @@ def test_multiqc_has_purity_and_ploidy_only_for_tumours(out):
     content = json.loads((out / "seqcna_mqc.json").read_text())
     assert [row.get("purity") for row in content["data"].values()] == [0.6, 0.6, None]
     assert list(content["headers"])[4:6] == ["purity", "ploidy"]
+
+
+def test_a_subclone_says_its_share_of_the_tumour(tmp_path, browser):
+    call = Segment("case", "chr1", 0, 9000, "gain", 2.12, 0.12, tumour_copies=3, major=2, minor=1)
+    browser.open(write(tmp_path, [replace(tumour(), calls=Segments([call]))]))
+    assert browser.texts("#calls td")[2:4] == ["3 in 12%", "2+1 in 20%"]
+    assert browser.text("#evidence .headline").startswith(
+        "2+1 copies in 12% of cells, which is 20% of the tumour's"
+    )

@@ -8,11 +8,11 @@ from urllib.parse import quote
 from seqcna.model import SampleResult, Segments
 from seqcna.output.report.calls import FILTERS
 from seqcna.output.report.encoding import cell, series, to_json
+from seqcna.output.report.landmarks import region_data
 from seqcna.output.report.measures import MEANINGS, USUAL, kind_of, warnings
 from seqcna.output.report.overview import Layout, Trace
 from seqcna.output.report.page import write_page
 from seqcna.output.report.sample import FREQUENCY_SIZE, sample_data
-from seqcna.output.report.signal import FLANKS
 from seqcna.version import __version__
 
 REPORT = "report.html"
@@ -27,6 +27,7 @@ class _Held(NamedTuple):
     stem: str
     path: Path
     listed: list[int]
+    parents: Mapping[str, str]
 
 
 class Report:
@@ -52,9 +53,12 @@ class Report:
         if not result.failure:
             trace = Trace.of(result)
             summary |= {"calls": len(result.calls), **self._heat(trace, result.calls)}
+            if result.regions:
+                summary["regions"] = region_data(result.regions, result.genome)
             text, listed = sample_data(result, trace, stem, BUDGET - SPARE)
-            held = self._held[result.sample] = _Held(stem, self._scratch / str(len(self._held)), listed)
-            self._size += held.path.write_text(text, "ascii") + FREQUENCY_SIZE * len(listed)
+            path, parents = self._scratch / str(len(self._held)), result.evidence and result.evidence.parents
+            self._held[result.sample] = _Held(stem, path, listed, parents or {})
+            self._size += path.write_text(text, "ascii") + FREQUENCY_SIZE * len(listed)
         self._summaries[result.sample] = summary
         self._size += len(to_json(summary))
 
@@ -65,6 +69,8 @@ class Report:
         for index, (sample, summary) in enumerate(self._summaries.items()):
             if sample not in self._held:
                 continue
+            parents = self._held[sample].parents.items()
+            summary["relatives"] = {role: name for role, name in parents if name in self._held}
             if is_split:
                 name = f"reports/{self._held[sample].stem}.html"
                 head = _head([summary], run, index=f"../{REPORT}")
@@ -76,8 +82,8 @@ class Report:
         write_page(self._stage(REPORT), {"report": head, **blocks})
 
     def _blocks(self, index: int, result: SampleResult) -> dict[str, str]:
-        _, path, listed = self._held[result.sample]
-        frequencies = [cell(result.calls[each].frequency) for each in listed]
+        _, path, listed, _ = self._held[result.sample]
+        frequencies = [(cell(result.calls[each].frequency), result.calls[each].people) for each in listed]
         blocks = {f"sample-{index}": path.read_text("ascii"), f"frequencies-{index}": to_json(frequencies)}
         path.unlink()
         return blocks
@@ -96,4 +102,4 @@ class Report:
 def _head(summaries: list[Summary], run: Mapping[str, object], **more: object) -> str:
     words = {"meanings": MEANINGS, "usual": USUAL, "filters": FILTERS}
     made = {"version": __version__, "command": run.get("command")}
-    return to_json({**made, **words, "flanks": FLANKS, "samples": summaries, **more})
+    return to_json({**made, **words, "samples": summaries, **more})

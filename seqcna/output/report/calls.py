@@ -1,10 +1,13 @@
 """The calls and the rejected candidates as columns, within a budget. assets/calls.js reads them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from seqcna.model import Segment
+import numpy as np
+
+from seqcna.model import Segment, Segments
 from seqcna.output.report.encoding import cell, first_that_fit
 
 Columns = dict[str, list[object] | None]
@@ -49,6 +52,23 @@ def call_columns(calls: Sequence[Segment], budget: float) -> Columns:
         for call in calls
     )
     return _columns(rows, budget)
+
+
+def unexplained(rejected: Segments, calls: Segments) -> list[Segment]:
+    """Without those that only say that one detector dropped what another called."""
+    by_contig = defaultdict(list)
+    for call in calls:
+        by_contig[call.chrom].append(call)
+    spans = {chrom: np.array([(call.start, call.end) for call in own]) for chrom, own in by_contig.items()}
+
+    def is_called(row: Segment) -> bool:
+        if row.chrom not in spans:
+            return False
+        shared = np.diff(spans[row.chrom].clip(row.start, row.end)).ravel()
+        covering = (by_contig[row.chrom][index] for index in np.flatnonzero(2 * shared >= row.length))
+        return any(call.type == row.type or 2 * row.length >= call.length for call in covering)
+
+    return [row for row in rejected if not is_called(row)]
 
 
 def rejected_columns(rejected: Sequence[Segment], budget: float) -> Columns:

@@ -5,19 +5,19 @@ from itertools import groupby
 
 import numpy as np
 
-from seqcna.model import Genome, Mask, SampleResult, Segment
+from seqcna.model import Genome, Mask, Region, SampleResult, Segment
 from seqcna.model.contigs import PLINK_NUMBERS
 from seqcna.model.genes import GeneTable
 from seqcna.output.report.encoding import choices, first_that_fit, positions, rounded, series, wholes
 
 MAX_GAPS = 20_000  # the longest; the signal's own missing values show the others
-MAX_CONTIGS = 20_000
+MAX_NAMED_CONTIGS = 20_000
 
 
 def contig_data(result: SampleResult) -> list[dict[str, object]]:
     """The contigs that are called, the longest of a shattered assembly, and any other with a call."""
     genome = result.genome
-    longest = sorted(genome.lengths, key=lambda name: -genome.lengths[name])[:MAX_CONTIGS]
+    longest = sorted(genome.lengths, key=lambda name: -genome.lengths[name])[:MAX_NAMED_CONTIGS]
     kept = {*longest, *(row.chrom for row in (*result.calls, *result.rejected))}
     names = [name for name in genome.lengths if name in kept]
     gaps = _gaps(result.callable, genome, names) if result.callable else {}
@@ -49,6 +49,16 @@ def _gaps(callable_bases: Mask, genome: Genome, names: Sequence[str]) -> dict[st
     lengths = np.sort(np.concatenate([np.diff(own).ravel() for own in gaps.values()]))
     too_short = lengths[-MAX_GAPS - 1] if lengths.size > MAX_GAPS else 0
     return {name: own[np.diff(own).ravel() > too_short] for name, own in gaps.items()}
+
+
+def region_data(regions: Mask, genome: Genome) -> dict[str, object]:
+    """Their number and length, and the first of them."""
+    spans = [
+        Region(name, *span)
+        for name, length in genome.lengths.items()
+        for span in regions.intervals(name, length).tolist()
+    ]
+    return {"count": len(spans), "bases": sum(end - start for _, start, end in spans), "first": spans[:1]}
 
 
 def gene_data(genes: GeneTable) -> dict[str, object]:

@@ -35,9 +35,8 @@ class Depths:
     def __init__(self, evidence: Evidence, contigs: Sequence[str]) -> None:
         self._people = {"": evidence, **evidence.parent_depths}
         self._on_targets = any(map(evidence.has_targets, contigs))
-        # Imported counts have no junction reads, which is not the same as none at a place.
         self._with_reads = {
-            role for role, person in self._people.items() if any(map(person.count_junctions, contigs))
+            role for role, person in self._people.items() if any(map(person.has_reads, contigs))
         }
 
     def count(self, region: Region) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from seqcna.model import SampleResult
 from seqcna.output.bed import SKIPPED_SUFFIX
-from seqcna.output.report.calls import best_first, call_columns, rejected_columns
+from seqcna.output.report.calls import best_first, call_columns, rejected_columns, unexplained
 from seqcna.output.report.encoding import log2_series, positions, series, to_json
 from seqcna.output.report.landmarks import contig_data, exon_data, gene_data
 from seqcna.output.report.overview import Layout, Trace
@@ -19,7 +19,7 @@ MARKERS_PER_BIN = 8  # in the overview's BAF
 HOMOZYGOUS_SHIFT = 0.48  # a BAF this far from 0.5 says nothing of a tumour's imbalance
 # The most that each may take of the budget. The signal gets all that is left.
 CALLS_SHARE, GENES_SHARE, REJECTED_SHARE, EXONS_SHARE = 0.4, 0.45, 0.05, 0.04
-FREQUENCY_SIZE = 10  # bytes for each call, which are added once the cohort is known
+FREQUENCY_SIZE = 18  # bytes for each call, which are added once the cohort is known
 
 
 class SampleData(NamedTuple):
@@ -35,11 +35,12 @@ def sample_data(result: SampleResult, trace: Trace | None, stem: str, budget: in
     columns = call_columns([result.calls[index] for index in order], CALLS_SHARE * budget)
     listed = order[: len(columns.get("start") or ())]
     calls = [result.calls[index] for index in listed]
+    rejected = unexplained(result.rejected, result.calls)
     data: dict[str, Any] = {
         "contigs": contig_data(result),
         "calls": columns,
-        "rejected": rejected_columns(result.rejected.rows, REJECTED_SHARE * budget),
-        "rejected_count": len(result.rejected),
+        "rejected": rejected_columns(rejected, REJECTED_SHARE * budget),
+        "rejected_count": len(rejected),
     }
     placer = None
     if trace and (layout := Layout.of(trace, OVERVIEW_BINS)):

@@ -5,36 +5,38 @@ const MAX_MARKERS = 4000; // drawn; the lines of means have all
 const TREND_BINS = 16; // in each part of a line of means at most
 const TREND_MARKERS = 25; // in each of them on average
 const LEAST_MEAN = 3; // markers
+const LONG_CALL = 0.02; // of the view
 const FEW_MARKERS = 300; // over fewer, lines of BAF would hide the markers that they sum up
 
-/** The markers in view, each with its place on the axis. `parts` are the two flanks and the subject. */
-function markersInView(frame, alleles) {
+/** The markers in view, each with its place on the axis. `parts` are their rows between the ends of long calls. */
+function markersInView(frame, alleles, calls) {
   const { view, subject } = frame;
   const [first, last] = rowsIn(alleles, view);
-  const ends = [view.start, subject.start, subject.end, view.end].map((base) => clamp(base, view.start, view.end));
-  const parts = sequence(3, (index) => {
-    const part = { start: ends[index], end: ends[index + 1] };
-    return { rows: rowsIn(alleles, part).map((row) => row - first), span: frame.span(part) };
-  });
+  const rowAt = (base) => clamp(countBelow(alleles.starts, base), first, last) - first;
+  const long = calls.filter((call) => overlaps(call, view) && lengthOf(call) > LONG_CALL * lengthOf(view));
+  const cuts = Int32Array.from([view, subject, ...long].flatMap(({ start, end }) => [rowAt(start), rowAt(end)])).sort();
   return {
-    parts,
+    parts: sequence(cuts.length - 1, (index) => [cuts[index], cuts[index + 1]]),
+    inside: [rowAt(subject.start), rowAt(subject.end)],
     places: alleles.starts.slice(first, last).map((base) => frame.place(base)),
     cut: (values) => values.subarray(first, last),
   };
 }
 
-/** A line of means for each part, so that none blurs the subject's ends. */
+/** A line of means for each part, so that none blurs a call's ends. It reaches only as far as its markers. */
 function drawTrend(plot, values, { parts, places }, colour, width) {
-  for (const { rows, span } of parts) {
-    const present = values.subarray(...rows).filter(Number.isFinite).length;
-    if (present < LEAST_MEAN) continue;
-    const bins = clamp(Math.floor(present / TREND_MARKERS), 1, TREND_BINS);
-    const step = (span[1] - span[0]) / bins;
-    const inner = sequence(bins - 1, (index) => countBelow(places, span[0] + (index + 1) * step));
-    const edges = [rows[0], ...inner, rows[1]];
-    const means = sequence(bins, (index) => mean(values.subarray(edges[index], edges[index + 1])));
-    const padded = [means[0], ...means, means.at(-1)]; // level out to the part's ends
-    plot.line(padded, (index) => span[0] + step * clamp(index - 0.5, 0, bins), colour, width);
+  for (const [first, last] of parts) {
+    const rows = sequence(last - first, (index) => first + index).filter((row) => !Number.isNaN(values[row]));
+    if (rows.length < LEAST_MEAN) continue;
+    const count = clamp(Math.floor(rows.length / TREND_MARKERS), 1, TREND_BINS);
+    for (let index = 0; index < count; index++) {
+      const own = rows.slice(
+        Math.floor((index * rows.length) / count),
+        Math.floor(((index + 1) * rows.length) / count),
+      );
+      const level = mean(own.map((row) => values[row]));
+      plot.band(places[own[0]], places[own.at(-1)], colour, plot.y(level) - width / 2, width);
+    }
   }
 }
 
@@ -45,9 +47,9 @@ function drawMarkers(plot, values, { places }, colour, extraSize = 0) {
 }
 
 function drawLrr(frame, log2, markers, name, height) {
-  const level = mean(log2.subarray(...markers.parts[1].rows));
+  const level = smoothMedian(log2.subarray(...markers.inside));
   const y = log2Range(log2, [level, -0.7, 0.5]);
-  const plot = frame.panel({ title: levelTitle(name, level, "LRR"), label: "LRR", y, height }).yAxis(4);
+  const plot = frame.panel({ title: levelTitle(frame, name, level, "LRR"), label: "LRR", y, height }).yAxis(4);
   drawMarkers(plot, log2, markers, "#59626d99");
   drawTrend(plot, log2, markers, INK, 1.6);
 }
@@ -68,7 +70,7 @@ function drawBaf(frame, baf, sides, markers, { isOwn, title }) {
 
 /** Beside depth, a marker's LRR is that depth again, so it is left out. Returns the entries of a legend. */
 function drawAlleles(frame, alleles, sample, withLrr) {
-  const markers = markersInView(frame, alleles);
+  const markers = markersInView(frame, alleles, sample.calls);
   if (!markers.places.length) return [];
   const sides = markers.cut(alleles.side);
   const thinning = alleles.factor * Math.ceil(markers.places.length / MAX_MARKERS);

@@ -3,16 +3,30 @@
 // Words that are understood even where no call has them.
 const COMMON_WORDS = new Set([
   ...Object.keys(TYPE_COLOURS),
-  ...["de", "novo", "de_novo", "inherited", "father", "mother", "somatic", "germline", "mosaic"],
+  ...["de", "novo", "de_novo", "inherited", "from", "father", "mother", "somatic", "germline", "mosaic"],
+]);
+
+const WORDY_COLUMNS = ["type", "inheritance", "parent", "origin", "genes", "exons", "targets", "detector", "note"];
+const SYNONYMS = new Map([
+  ["deletion", "loss"],
+  ["del", "loss"],
+  ["duplication", "gain"],
+  ["dup", "gain"],
+  ["paternal", "father"],
+  ["maternal", "mother"],
 ]);
 
 /** A call has the cells of calls.tsv. `commonness` is its highest frequency, here or in a file of known variants. */
-function decodeCalls(columns, frequencies) {
+function decodeCalls(columns, frequencies, purity) {
   return decodeRows(columns).map((row, index) => {
     const known = row["@known"].map(([source, names, frequency, score]) => ({ source, names, frequency, score }));
-    const shares = [frequencies[index], ...known.map((each) => each.frequency)].filter((share) => share != null);
+    const [frequency, people] = frequencies[index];
+    const isSomatic = row.tumour_copies != null && row.origin !== "germline" && row.cell_fraction != null;
+    const shares = [frequency, ...known.map((each) => each.frequency)].filter((share) => share != null);
     return Object.assign(row, {
-      frequency: frequencies[index],
+      frequency,
+      "@people": people,
+      "@tumour_share": isSomatic && purity ? Math.min(row.cell_fraction / purity, 1) : null,
       "@known": known,
       "@commonness": shares.length ? Math.max(...shares) : null,
       "@key": `${plainRegion(row)}:${row.type}`,
@@ -25,9 +39,9 @@ const callWords = new WeakMap();
 function wordsOf(call) {
   if (!callWords.has(call)) {
     const texts = [
-      ...Object.values(call).filter((value) => typeof value === "string"),
-      ...call["@known"].map((known) => known.source),
-      call.inheritance?.replace("_", " "),
+      ...WORDY_COLUMNS.map((name) => call[name]),
+      ...call["@known"].flatMap(({ source, names }) => [source, names]),
+      inheritanceOf(call),
       call["@is_mosaic"] && "mosaic",
     ];
     const words = texts.filter(Boolean).join(" ").toLowerCase();
@@ -35,8 +49,6 @@ function wordsOf(call) {
   }
   return callWords.get(call);
 }
-
-const field = (label, key, help = "") => ({ label, help, value: (row) => row[key] });
 
 function knownColumns(calls) {
   const sources = new Set(calls.flatMap((call) => call["@known"].map((known) => known.source)));
@@ -67,12 +79,16 @@ function callColumns(calls, genome) {
     field("Origin", "origin", "Germline if the matched normal has it too"),
     {
       ...field("In tumour", "tumour_copies", "Major+minor copies in a tumour cell with the event"),
-      show: tumourCopies,
+      show: shortTumourCopies,
     },
     { label: "Length", value: lengthOf, show: (call) => formatLength(lengthOf(call)) },
     {
-      ...field("Frequency", "@commonness", "The highest among this run's unrelated people and any known variants"),
-      show: (call) => (call["@commonness"] == null ? "" : percent(call["@commonness"])),
+      ...field(
+        "Frequency",
+        "@commonness",
+        "The highest among the unrelated people of the run or its pool, and any known variants",
+      ),
+      show: shortFrequency,
     },
     field("Quality", "quality", "Phred-scaled; comparable between calls of one detector"),
     field("Genes", "genes"),

@@ -1,4 +1,4 @@
-"use strict";
+// What all scripts use. page.py puts the constants that Python owns, such as TYPE_COLOURS, before them.
 
 // Okabe and Ito's palette, which stays distinct in the common kinds of colour blindness.
 const BLUE = "#0072b2";
@@ -8,7 +8,6 @@ const PINK = "#cc79a7";
 const ORANGE = "#e69f00";
 const INK = "#1b2026";
 const GREY = "#9aa3ad";
-const TYPE_COLOURS = { loss: BLUE, gain: RED, cnloh: GREEN, heterodisomy: PINK, roh: ORANGE, imbalance: INK };
 
 const readJson = (id) => JSON.parse(document.getElementById(id).textContent);
 const report = readJson("report");
@@ -53,6 +52,11 @@ const lengthOf = (region) => region.end - region.start;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const sequence = (length, valueAt) => Array.from({ length }, (_, index) => valueAt(index));
 
+function addTo(map, key, value) {
+  if (map.has(key)) map.get(key).push(value);
+  else map.set(key, [value]);
+}
+
 /** How many of the ascending values are below a bound. */
 function countBelow(values, bound) {
   let low = 0;
@@ -80,6 +84,13 @@ function mean(values, weightAt = () => 1) {
 function median(values) {
   const sorted = Float32Array.from(values).filter(Number.isFinite).sort();
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** The mean of the middle fifth: a median that lies between the steps in which values are stored. */
+function smoothMedian(values) {
+  const sorted = values.filter(Number.isFinite).sort();
+  const tail = Math.floor(0.4 * sorted.length);
+  return mean(sorted.subarray(tail, sorted.length - tail));
 }
 
 /** The first few, and how many more there are. */

@@ -2,8 +2,6 @@
 
 const MAX_BINS = 400;
 const MAX_ARCS = 30;
-const ALL_JUNCTIONS = 100_000; // bases; in a longer view, lone fragments would hide the rest
-const LOWEST_LOG2 = -4; // stands for no depth
 const CARRIER_LEVELS = { loss: -1, gain: Math.log2(1.5) };
 
 const log2Of = (ratio) => Math.max(Math.log2(ratio), LOWEST_LOG2);
@@ -33,9 +31,11 @@ function runningMedian(values, half) {
   );
 }
 
-function levelTitle(name, level, measure = "log2") {
-  if (Number.isNaN(level)) return name;
-  return `${name} · mean ${measure} ${level <= LOWEST_LOG2 ? `${LOWEST_LOG2} or less` : formatLog2(level)} where shaded`;
+function levelTitle(frame, name, level, measure) {
+  if (!overlaps(frame.subject, frame.view)) return name;
+  if (Number.isNaN(level)) return `${name} · little or no signal where shaded`;
+  const value = level <= LOWEST_LOG2 ? `${LOWEST_LOG2} or less` : formatLog2(level);
+  return `${name} · median ${measure} ${value} where shaded`;
 }
 
 /** Each person has their own scale, which has room for a carrier of the call. */
@@ -45,25 +45,25 @@ function drawRatios(frame, bins, name, height) {
   const log2 = ratios.map(log2Of);
   const half = clamp(Math.round(lengthOf(subject) / step / 4), 1, 15);
   const medians = runningMedian(log2, half);
-  const level = log2Of(meanRatio(bins, subject));
+  const level = overlaps(subject, frame.view) ? log2Of(medianRatio(bins, subject)) : Number.NaN;
   const carrier = subject["@is_mosaic"] ? 0 : CARRIER_LEVELS[subject.type];
   const y = log2Range(log2, [level, carrier, ...medians]);
-  const summary = Number.isNaN(level) ? `${name} · mostly masked where shaded` : levelTitle(name, level);
-  const title = `${summary} · bins of ${formatLength(step)}`;
+  const title = `${levelTitle(frame, name, level, "log2")} · bins of ${formatLength(step)}`;
   const plot = frame.panel({ title, label: "log2 ratio", y, height }).yAxis(4);
   plot.points(log2, at, `${BLUE}99`, 3);
   plot.line(medians, at, INK, 1.2);
   if (!Number.isNaN(level)) plot.band(...frame.span(subject), ORANGE, plot.y(level) - 1, 2);
   return [
     ["running median", INK],
-    ["mean where shaded", ORANGE],
+    ["median where shaded", ORANGE],
   ];
 }
 
 function drawRelativeDepth(frame, { ratios, normals, at }, hasNormals) {
   const own = ratios.map((ratio, index) => ratio * normals[index]);
-  const highest = [...runningMedian(own, 1), ...normals].filter(Number.isFinite);
-  const y = [0, Math.ceil(2.2 * Math.max(...highest, 1.5)) / 2];
+  const inside = own.filter((_, index) => at(index) >= frame.subject.start && at(index) < frame.subject.end);
+  const levels = [median(inside), median(own), median(normals), 1].filter(Number.isFinite);
+  const y = [0, Math.ceil(1.7 * Math.max(...levels))]; // a pile-up must not flatten the rest
   const plot = frame.panel({ title: "Depth, where 1 is that of two copies", label: "Depth", y, height: 56 }).yAxis(3);
   plot.line(normals, at, GREY, 1.4);
   plot.points(own, at, BLUE, 2.6);

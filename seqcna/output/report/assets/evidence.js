@@ -36,7 +36,7 @@ class EvidencePane {
     const { length } = this.sample.genome.contigs.get(chrom);
     const width = Math.round(Math.min(Math.max(scale * (end - start), LEAST_VIEW), length));
     const first = Math.round(clamp((start + end - width) / 2 + shift * width, 0, length - width));
-    this.change({ view: plainRegion({ chrom, start: first, end: first + width }) });
+    this.change({ call: this.subject["@key"], view: plainRegion({ chrom, start: first, end: first + width }) });
   }
 
   showMessage(text) {
@@ -49,7 +49,7 @@ class EvidencePane {
   show(subject, view, shown) {
     const { genome, signal, name } = this.sample;
     const found = signal.in(view ?? signal.viewAround(genome.within(subject)));
-    this.view = found.view;
+    Object.assign(this, { subject, view: found.view });
     this.fileName = `${name} ${plainRegion(subject)}`;
     this.tools.hidden = false;
     this.node.style.minHeight = `${this.node.offsetHeight}px`; // the page must not jump while it is redrawn
@@ -77,13 +77,15 @@ class EvidencePane {
   }
 
   placeText(place, found, shown) {
-    const { calls, rejected, signal, unlisted } = this.sample;
+    const { calls, rejected, signal, unlisted, summary } = this.sample;
+    const coverage = signal.coverage(place, holds(found.view, place) ? found : signal.in(place));
     const here = (rows) => rows.filter((row) => overlaps(row, place));
     const where = `${formatRegion(place)} (${formatLength(lengthOf(place))})`;
     const sentences = [
       findingsSentence(here(calls), here(shown).length, here(rejected).length),
       unlisted && "Calls of low quality are only in calls.tsv.",
-      !place.status && coverageSentence(signal.coverage(place, holds(found.view, place) ? found : signal.in(place))),
+      !place.status && coverageSentence(coverage),
+      !place.status && !here(calls).length && limitSentence(place, coverage, summary.qc),
     ];
     const above = [
       element("h3", {}, place.label ? `${place.label} at ${where}` : where),
@@ -126,7 +128,7 @@ class EvidencePane {
   }
 
   relativeLinks(subject) {
-    return Object.entries(this.sample.data.parents ?? {}).map(([role, name]) => {
+    return Object.entries(this.sample.summary.relatives ?? {}).map(([role, name]) => {
       const href = (report.index ?? "") + addressOf({ sample: name, find: plainRegion(subject) });
       return element("a", { href }, `See in the ${role}`);
     });

@@ -40,7 +40,7 @@ class Filters {
       const words = (CHOICES[name] ?? BOUNDS[name])?.label ?? "Find a gene, position, band or word";
       return element("label", {}, words, input);
     });
-    const cleared = Object.fromEntries([...FILTER_NAMES, "place", "view"].map((name) => [name, ""]));
+    const cleared = Object.fromEntries([...FILTER_NAMES, "call", "place", "view"].map((name) => [name, ""]));
     this.count = element("span", { id: "count", role: "status" });
     this.problem = element("p", { id: "problem", role: "status" });
     const buttons = [button("Clear", () => change(cleared)), button("Save table", save, { id: "save-table" })];

@@ -19,6 +19,13 @@ class Frame {
     return [this.place(region.start), this.place(region.end)];
   }
 
+  /** A panel that is not shown, to lay out words before their panel's height is known. */
+  ruler() {
+    const plot = new Plot(this.parent, { label: "", x: this.range, height: 1 });
+    plot.canvas.remove();
+    return plot;
+  }
+
   panel(options) {
     const plot = new Plot(this.parent, { ...options, x: this.range });
     const { subject } = this;
@@ -40,8 +47,6 @@ class Frame {
     this.label(new Plot(this.parent, { label: "", x: this.range, top: 0, height: 1, bottom: AXIS_ROOM }));
   }
 }
-
-const GAP_ROOM = 0.15; // the share of a bin's room, on each side, that stands for the gap beside it
 
 /** Targets side by side, as target_axis.py lays them out for figures. Off-target bins get at most half. */
 class TargetFrame extends Frame {

@@ -35,9 +35,7 @@ function packedGenes(frame, genes, plot) {
 
 function drawGenes(frame, genes) {
   if (!genes.length || genes.length > MAX_GENES) return;
-  const probe = frame.panel({ label: "", height: 1 });
-  const lanes = packedGenes(frame, genes, probe);
-  probe.canvas.remove();
+  const lanes = packedGenes(frame, genes, frame.ruler());
   const drawn = lanes.flat().length;
   const title = drawn < genes.length ? `${drawn} of the ${genes.length} genes in view` : "";
   const plot = frame.panel({ title, label: "", height: 22 * lanes.length, bottom: 0 });

@@ -2,11 +2,6 @@
 
 const bareName = (name) => name.toLowerCase().replace(/^chr(?=.)/, "");
 
-function addTo(map, key, value) {
-  if (map.has(key)) map.get(key).push(value);
-  else map.set(key, [value]);
-}
-
 class Genome {
   constructor(contigs) {
     this.contigs = new Map(contigs.map((contig, rank) => [contig.name, { ...contig, rank }]));
@@ -121,11 +116,14 @@ class Names {
   }
 }
 
-/** A target such as `BRCA1_exon2` is found by that name, and with its neighbours as `BRCA1`. */
+/** A name, and each start of it that ends before a separator. */
+const stemsOf = (name) => [...name.matchAll(/[_.:|\s-]|$/g)].map(({ index }) => name.slice(0, index)).filter(Boolean);
+
+/** A target such as `BRCA1_exon2` or `ATM.E62` is found by that name, and with its neighbours as its gene. */
 function targetIndex(targets) {
   const index = new Map();
   for (const { label, ...region } of targets) {
-    for (const name of new Set(label.split(",").flatMap((part) => [part, part.split("_")[0]]))) {
+    for (const name of new Set(label.split(",").flatMap(stemsOf))) {
       const last = index.get(name.toLowerCase())?.at(-1);
       if (last?.chrom === region.chrom) last.end = region.end;
       else addTo(index, name.toLowerCase(), { ...region, label: name });

@@ -4,12 +4,14 @@ const UNITS = { "": 1, bp: 1, k: 1e3, kb: 1e3, m: 1e6, mb: 1e6 };
 const POSITION = String.raw`(\d[\d,]*(?:\.\d+)?)(bp|kb?|mb?)?`;
 const RANGE = new RegExp(String.raw`^(.+):${POSITION}(?:(?:-|\.\.|_)${POSITION})?$`, "i");
 const BAND = /^(.+?)([pq](?:\d+(?:\.\d+)?)?)(?:-?(?:\1)?([pq]\d+(?:\.\d+)?))?$/i;
+const ISCN = /^(?:(?:arr|seq)\S*\s+)?(\w+?)[pq][\d.pq]*\(([\d,]+)[_-]([\d,]+)\).*$/i;
 const EXAMPLES = "Try TP53, chr11, chr11:81,200,000, 11:81M-82M, Xq28 or a word such as loss.";
 
 /** Spaces, semicolons and commas part terms, but not within a region. */
 function termsOf(text) {
   const joined = text
     .trim()
+    .replace(ISCN, "$1:$2-$3")
     .replace(/[\u2010-\u2015\u2212]/g, "-")
     .replace(/^(\S+)\s+(\d[\d,]{2,})\s+(\d[\d,]{2,})$/, "$1:$2-$3")
     .replace(/\s*([:-])\s*(?=\d)/g, "$1")
@@ -31,7 +33,8 @@ function rangeOf(term, genome) {
   const unit = (text = "") => UNITS[text.toLowerCase()];
   const [first, last] = [Math.round(low * unit(sharesUnit ? toUnit : fromUnit)), Math.round(high * unit(toUnit))];
   if (first > last || !last) throw new NotUnderstood("it ends before it starts.");
-  if (first > contig.length) throw new NotUnderstood(`${contig.name} ends at ${formatValue(contig.length)}.`);
+  if (first > contig.length)
+    throw new NotUnderstood(`the data on ${contig.name} end at ${formatValue(contig.length)}.`);
   return { chrom: contig.name, start: Math.max(first - 1, 0), end: Math.min(last, contig.length) };
 }
 
@@ -70,7 +73,7 @@ function whyUnknown(term, names) {
 }
 
 function knownWord(term, { calls, names }) {
-  const word = term.toLowerCase();
+  const word = SYNONYMS.get(term.toLowerCase()) ?? term.toLowerCase();
   if (COMMON_WORDS.has(word) || calls.some((call) => wordsOf(call).has(word))) return word;
   throw new NotUnderstood(whyUnknown(term, names));
 }

@@ -3,12 +3,16 @@
 /** All that the page knows of a sample. */
 class Sample {
   constructor(summary, index) {
+    this.summary = summary;
     this.name = summary.sample;
     this.data = readJson(`sample-${index}`);
     this.genome = new Genome(this.data.contigs);
     this.signal = new Signal(this.data, this.genome);
     this.names = new Names(this.data.genes, () => this.signal.namedTargets());
-    this.calls = rareFirst(decodeCalls(this.data.calls, readJson(`frequencies-${index}`)), this.genome);
+    this.calls = rareFirst(
+      decodeCalls(this.data.calls, readJson(`frequencies-${index}`), summary.qc.purity),
+      this.genome,
+    );
     this.rejected = decodeRows(this.data.rejected);
     this.unlisted = summary.calls - this.calls.length;
   }
@@ -130,7 +134,8 @@ class SamplePage {
 
   draw() {
     const { sample, subject, table, query } = this;
-    const view = sample.regionOf(this.state.view);
+    const isMoved = (subject?.["@key"] ?? "") === (this.state.call ?? ""); // a view is of the call that it was made for
+    const view = isMoved ? sample.regionOf(this.state.view) : null;
     if (subject && !sample.genome.within(subject)) {
       this.pane.showMessage(`${geneSentence(subject)}. The sample has no data at ${formatRegion(subject)}.`);
     } else if (subject) {

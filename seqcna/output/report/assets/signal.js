@@ -1,6 +1,6 @@
 // The signal of signal.py. It comes in patches: whole contigs, and finer windows around the calls.
 
-const LEAST_UNMASKED = 0.2; // of a region's bins; the mean of fewer would be that of its edges
+const LEAST_UNMASKED = 0.2; // of a region's bins; the level of fewer would be that of its edges
 
 /** The rows of consecutive intervals that overlap a region, as [first, last). */
 const rowsIn = ({ starts, ends }, region) => [countBelow(ends, region.start + 1), countBelow(starts, region.end)];
@@ -91,7 +91,7 @@ class Signal {
   viewAround(region) {
     const found =
       this.depth.finest(region, ({ people: [own] }, patch) =>
-        own.onTarget ? this.withTargets(region, own, patch) : this.withFlank(region, report.flanks.values * own.step),
+        own.onTarget ? this.withTargets(region, own, patch) : this.withFlank(region, FLANK_VALUES * own.step),
       ) ?? this.alleles.finest(region, (markers) => this.withMarkers(region, markers));
     return found?.view ?? this.withFlank(region, 0);
   }
@@ -102,17 +102,16 @@ class Signal {
 
   withMarkers(region, markers) {
     const [first, last] = rowsIn(markers, region);
-    const { values, marker_reach: reach } = report.flanks;
-    const left = region.start - markers.starts[Math.max(first - values, 0)];
-    const right = markers.ends[Math.min(last + values, markers.ends.length) - 1] - region.end;
-    return this.withFlank(region, Math.min(Math.max(left, right), Math.max(3 * lengthOf(region), reach)));
+    const left = region.start - markers.starts[Math.max(first - FLANK_VALUES, 0)];
+    const right = markers.ends[Math.min(last + FLANK_VALUES, markers.ends.length) - 1] - region.end;
+    return this.withFlank(region, Math.min(Math.max(left, right), Math.max(3 * lengthOf(region), MARKER_REACH)));
   }
 
   /** Null if the patch is a window that lacks the targets beside the region. */
   withTargets(region, bins, patch) {
     const rows = sequence(bins.starts.length, (row) => row).filter((row) => bins.onTarget[row]);
     const [first, last] = rowsIn(bins, region).map((row) => countBelow(rows, row));
-    const flank = Math.max((last - first) >> 1, report.flanks.targets);
+    const flank = Math.max((last - first) >> 1, FLANK_TARGETS);
     const isWindow = lengthOf(patch) < this.genome.contigs.get(patch.chrom).length;
     if (isWindow && patch.factor === 1 && (first < flank || last + flank > rows.length)) return null;
     const held = rows.slice(Math.max(first - flank, 0), last + flank);
@@ -137,7 +136,7 @@ class Signal {
   /** The bins, targets or markers in a region: their `noun`, their `count`, and how many were `callable`. */
   coverage(region, { depth, alleles }) {
     const own = depth?.people[0] ?? alleles;
-    if (!own) return { noun: "value", count: 0, callable: 0 };
+    if (!own) return { noun: "signal", count: 0, callable: 0 };
     const values = depth ? own.ratios : alleles.people[0].log2;
     const [first, last] = rowsIn(own, region);
     const rows = sequence(Math.max(last - first, 0), (index) => first + index).filter(
@@ -146,20 +145,20 @@ class Signal {
     const isCallable = (row) =>
       !Number.isNaN(values[row]) && !this.genome.isInGap(region.chrom, own.starts[row], own.ends[row]);
     const noun = depth ? (own.onTarget ? "target" : "bin") : "marker";
-    const scale = own.step ? 1 : (depth ?? alleles).factor;
-    return { noun, count: rows.length * scale, callable: rows.filter(isCallable).length * scale, scale };
+    const thinning = own.step ? 1 : (depth ?? alleles).factor;
+    return { noun, count: rows.length, callable: rows.filter(isCallable).length, thinning };
   }
 }
 
-/** The mean ratio of the bins whose middle is in a region, or else of those that touch it. NaN if most are masked. */
-function meanRatio(bins, region) {
+/** The median ratio of the bins whose middle is in a region, or else of those that touch it. NaN if most are masked. */
+function medianRatio(bins, region) {
   let [first, last] = rowsIn(bins, region);
   const middle = (row) => (bins.starts[row] + bins.ends[row]) / 2;
   if (last - first > 1 && middle(first) < region.start) first++;
   if (last - first > 1 && middle(last - 1) >= region.end) last--;
   const ratios = bins.ratios.subarray(first, last);
   if (ratios.filter(Number.isFinite).length < LEAST_UNMASKED * ratios.length) return Number.NaN;
-  return mean(ratios, (index) => weightOf(bins, first + index));
+  return smoothMedian(ratios);
 }
 
 /** A target weighs its precision, and a bin on a grid its expected depth. */

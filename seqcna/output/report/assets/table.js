@@ -9,6 +9,9 @@ function plainTable(names, rows, className = "") {
   return element("table", { className }, element("thead", {}, line("th", names)), body);
 }
 
+/** A column that shows one property of its rows. */
+const field = (label, key, help = "") => ({ label, help, value: (row) => row[key] });
+
 /** Missing values come last either way. */
 function compareCells(one, other, sign) {
   if (one == null || other == null) return (one == null) - (other == null);

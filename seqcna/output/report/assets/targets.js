@@ -2,10 +2,7 @@
 
 const MAX_TARGET_POINTS = 300; // more error bars would run together
 const FEW_POINTS = 80; // more get small marks
-const MAX_NAMES = 80; // more could not be read across a page
 const MAX_UPRIGHT = 22; // characters of a name that stands
-const ERROR_BAR = 1.96; // SDs on each side of a point, for 95%
-const LEAST_TOP = 4; // copies
 const MAX_LONE_TARGETS = 500; // in a view of more, lone junction reads would hide the rest
 
 /** Each point is the weighted mean of `joined` of the rows. */
@@ -98,15 +95,14 @@ function nameRuns(frame) {
 
 /** A name lies under its targets if it fits there. Otherwise it stands, if there is room. */
 function drawNames(frame, runs) {
-  const probe = frame.panel({ label: "", height: 1 });
+  const ruler = frame.ruler();
   const labels = runs.map(({ name, ...ends }) => {
-    const [left, right] = [probe.x(ends.left), probe.x(ends.right)];
-    const lies = probe.width(name) + 6 <= right - left;
+    const [left, right] = [ruler.x(ends.left), ruler.x(ends.right)];
+    const lies = ruler.width(name) + 6 <= right - left;
     const letters = [...name];
     const text = lies || letters.length <= MAX_UPRIGHT ? name : `…${letters.slice(1 - MAX_UPRIGHT).join("")}`;
-    return { text, lies, left, right, height: lies ? 12 : probe.width(text) };
+    return { text, lies, left, right, height: lies ? 12 : ruler.width(text) };
   });
-  probe.canvas.remove();
   const height = Math.ceil(Math.max(...labels.map((label) => label.height))) + 6;
   const plot = frame.panel({ label: "", height, bottom: 0 });
   plot.canvas.ariaLabel = `Targets: ${runs.map((run) => run.name).join(", ")}`;

@@ -27,6 +27,12 @@ function tile(label, value, { title = "", usual = "", className = "" }) {
   return element("div", { title, className }, element("dt", {}, label), element("dd", {}, value), remark);
 }
 
+function regionsTile({ count, bases, first }) {
+  const names = first.map(([chrom, start, end]) => formatRegion({ chrom, start, end }));
+  const usual = names.join("") + (count > 1 ? ` and ${formatValue(count - 1)} more` : "");
+  return tile("Called only in", formatLength(bases), { className: "warning", usual });
+}
+
 function verdict(summary) {
   const status = statusOf(summary);
   const measures = Object.entries(HEADLINE_MEASURES).filter(([name]) => summary.qc[name] != null);
@@ -38,7 +44,7 @@ function verdict(summary) {
   return element(
     "div",
     { id: "verdict" },
-    element("dl", { className: "facts" }, own, ...tiles),
+    element("dl", { className: "facts" }, own, summary.regions && regionsTile(summary.regions), ...tiles),
     warningList(summary.warnings),
   );
 }

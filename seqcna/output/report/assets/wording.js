@@ -8,10 +8,30 @@ const copiesOf = (text) => `${text} ${text === "1" ? "copy" : "copies"}`;
 /** Major+minor, or the total where a call's alleles are not known. */
 const tumourCopies = (call) => (call.major == null ? formatValue(call.tumour_copies) : `${call.major}+${call.minor}`);
 
+const CLONAL_SHARE = 0.9; // of the tumour's cells; the table gives a share only below it
+
+function shortTumourCopies(call) {
+  const share = call["@tumour_share"];
+  return tumourCopies(call) + (share != null && share < CLONAL_SHARE ? ` in ${percent(share)}` : "");
+}
+
 function shortCopies(call) {
-  const copies = call["@carrier_copies"].join("–");
-  if (!copies || call.tumour_copies != null) return formatValue(call.copy_number);
-  return call["@is_mosaic"] ? `${copies} in ${percent(call.cell_fraction)}` : copies;
+  const inTumour = call.tumour_copies != null;
+  const copies = inTumour ? formatValue(call.tumour_copies) : call["@carrier_copies"].join("–");
+  if (!copies) return formatValue(call.copy_number);
+  return call["@is_mosaic"] || (inTumour && call.cell_fraction < 1)
+    ? `${copies} in ${percent(call.cell_fraction)}`
+    : copies;
+}
+
+/** With their number, since none of two people says little. */
+const carriersOf = (call) =>
+  `${formatValue(Math.round(call.frequency * call["@people"]))} of ${formatValue(call["@people"])}`;
+
+function shortFrequency(call) {
+  const share = call["@commonness"];
+  if (share == null) return "";
+  return share === call.frequency && call["@people"] ? carriersOf(call) : percent(share);
 }
 
 function inheritanceOf(call) {
@@ -31,10 +51,11 @@ function cellsSentence(call) {
 function copiesSentence(call) {
   const inCarriers = call.tumour_copies == null ? call["@carrier_copies"].join(" to ") : tumourCopies(call);
   if (!inCarriers) return `imbalance ${cellsSentence(call)}`.trim();
-  const copies = copiesOf(inCarriers) + (call.tumour_copies == null ? "" : " per tumour cell,");
   const mean = formatValue(call.copy_number);
+  const share = call["@tumour_share"];
   const parts = [
-    `${copies} ${cellsSentence(call)}`.replace(/,? $/, ""),
+    `${copiesOf(inCarriers)} ${cellsSentence(call)}`.trim(),
+    share != null && `which is ${share < 1 ? percent(share) : "all"} of the tumour's cells`,
     mean && mean !== inCarriers && `a mean of ${mean} per cell`,
     call.normal_copies !== 2 && `where the normal number is ${call.normal_copies}`,
   ];
@@ -64,8 +85,8 @@ function knownValue({ frequency, score }) {
 }
 
 function callHeadline(call) {
-  const share = call.frequency ? percent(call.frequency) : "none";
-  const frequency = call.frequency != null && `in ${share} of this run's unrelated people`;
+  const frequency =
+    call["@people"] && `in ${carriersOf(call)} unrelated ${call["@people"] === 1 ? "person" : "people"}`;
   return [call.origin, copiesSentence(call), parentSentence(call), frequency].filter(Boolean).join(" · ");
 }
 
@@ -112,11 +133,24 @@ function findingsSentence(calls, shown, rejected) {
   return `${counted(calls.length, "call")} here (${types})${hidden}${rejected ? `, and ${candidates}` : ""}.`;
 }
 
-function coverageSentence({ noun, count, callable, scale }) {
+function coverageSentence({ noun, count, callable, thinning }) {
+  if (thinning > 1) {
+    const held = count ? `${formatValue(callable)} of the ${formatValue(count)} here could be called` : "none is here";
+    return `This page holds one ${noun} in ${thinning}, and ${held}; seqcna plot has all.`;
+  }
   if (!count) return `It has no ${noun}, so nothing can be said of it.`;
   if (!callable) return "No call was possible here, so it is not shown to be normal.";
   if (noun === "bin") return `${percent(callable / count)} of its bins could be called.`;
-  return `${scale > 1 ? "About " : ""}${formatValue(callable)} of its ${counted(count, noun)} could be called.`;
+  return `${formatValue(callable)} of its ${counted(count, noun)} could be called.`;
+}
+
+/** For a place that could be called, but is too small for the lack of a call to say much. */
+function limitSentence(place, { noun, callable }, { detection_limit: limit, single_target_share: share }) {
+  if (noun === "target" && callable === 1 && share < 1) {
+    return `A change of one target alone is seen at ${percent(share)} of this sample's targets.`;
+  }
+  if (!callable || !(lengthOf(place) < limit)) return "";
+  return `It is shorter than the detection limit of ${formatLength(limit)}, so a change of it alone may be missed.`;
 }
 
 function rejectedSentence(row) {
