@@ -318,7 +318,7 @@ def test_parents_have_their_own_depth_junction_reads_and_scales(tmp_path, browse
                 "inheritance": "de_novo",
             },
             "2",
-            "2 copies in all cells · de novo: the father's copy was doubled",
+            "2 copies of one haplotype in all cells · de novo: the father's copy was doubled",
         ),
         (
             {"type": "imbalance", "cell_fraction": 0.05, "excess_parent": "mother", "copy_number": 2},

@@ -6,19 +6,24 @@ const TREND_BINS = 16; // in each part of a line of means at most
 const TREND_MARKERS = 25; // in each of them on average
 const LEAST_MEAN = 3; // markers
 const LONG_CALL = 0.02; // of the view
+const GAP_SPACINGS = 30; // mean distances between markers; no line crosses a wider gap
 const FEW_MARKERS = 300; // over fewer, lines of BAF would hide the markers that they sum up
 
-/** The markers in view, each with its place on the axis. `parts` are their rows between the ends of long calls. */
+/** The markers in view, each with its place on the axis. `parts` are their rows between long calls' ends and gaps. */
 function markersInView(frame, alleles, calls) {
   const { view, subject } = frame;
   const [first, last] = rowsIn(alleles, view);
   const rowAt = (base) => clamp(countBelow(alleles.starts, base), first, last) - first;
   const long = calls.filter((call) => overlaps(call, view) && lengthOf(call) > LONG_CALL * lengthOf(view));
-  const cuts = Int32Array.from([view, subject, ...long].flatMap(({ start, end }) => [rowAt(start), rowAt(end)])).sort();
+  const ends = [view, subject, ...long].flatMap(({ start, end }) => [rowAt(start), rowAt(end)]);
+  const places = alleles.starts.slice(first, last).map((base) => frame.place(base));
+  const widest = (frame.range[1] - frame.range[0]) * Math.max(LONG_CALL, GAP_SPACINGS / places.length);
+  const gaps = sequence(places.length, (row) => row).filter((row) => places[row] - places[row - 1] > widest);
+  const cuts = Int32Array.from([...ends, ...gaps]).sort();
   return {
     parts: sequence(cuts.length - 1, (index) => [cuts[index], cuts[index + 1]]),
     inside: [rowAt(subject.start), rowAt(subject.end)],
-    places: alleles.starts.slice(first, last).map((base) => frame.place(base)),
+    places,
     cut: (values) => values.subarray(first, last),
   };
 }

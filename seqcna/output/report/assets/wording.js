@@ -54,7 +54,7 @@ function copiesSentence(call) {
   const mean = formatValue(call.copy_number);
   const share = call["@tumour_share"];
   const parts = [
-    `${copiesOf(inCarriers)} ${cellsSentence(call)}`.trim(),
+    [copiesOf(inCarriers), call.type === "cnloh" && "of one haplotype", cellsSentence(call)].filter(Boolean).join(" "),
     share != null && `which is ${share < 1 ? percent(share) : "all"} of the tumour's cells`,
     mean && mean !== inCarriers && `a mean of ${mean} per cell`,
     call.normal_copies !== 2 && `where the normal number is ${call.normal_copies}`,
