@@ -34,7 +34,8 @@ class Annotator:
         if result.failure:
             return result
         self.require_fit(result.genome, f"sample {result.sample}")
-        result, sensitivity = self._known.added_to(result), Sensitivity(study, result)
+        sensitivity = Sensitivity(study, result)
+        result = self._known.added_to(result, sensitivity.with_reach)
         if not sensitivity.has_depth:  # whose detector states its own
             result = replace(result, qc={**result.qc, "detection_limit": sensitivity.detection_limit()})
         if self._genes:

@@ -110,10 +110,11 @@ def _as_exon(row: _Row, number: str) -> _Row:
 
 def _blocks(cells: Sequence[str], row: _Row, block: Block, offset: int) -> Transcript | None:
     """Of a row of BED12. Other files have twelve columns too."""
-    if len(cells) < 12 or not all(map(_NUMBERS.fullmatch, cells[9:12])):
+    columns = [cell.removesuffix(".0") for cell in cells[9:12]]  # as pandas may save a whole number
+    if len(columns) < 3 or not all(map(_NUMBERS.fullmatch, columns)):
         return None
-    sizes, starts = ([*map(int, cell.rstrip(",").split(","))] for cell in cells[10:12])
-    if starts[0] or cells[9] != str(len(starts)):
+    sizes, starts = ([*map(int, cell.rstrip(",").split(","))] for cell in columns[1:])
+    if starts[0] or columns[0] != str(len(starts)):
         return None
     edges = [
         row.start + at for start, size in zip(starts, sizes, strict=False) for at in (start, start + size)

@@ -50,8 +50,8 @@ class _Hit(NamedTuple):
 
 def gene_table(genes: GeneMap, result: SampleResult, sensitivity: Sensitivity) -> GeneTable:
     rows: dict[str, list[Segment]] = defaultdict(list)
-    doubts = filter(_is_likely, result.rejected)
-    for row in (*result.calls, *doubts, *_normal_places(result), *_with_whole_y(result)):
+    calls, doubts = map(sensitivity.with_reach, result.calls), filter(_is_likely, result.rejected)
+    for row in (*calls, *doubts, *_normal_places(result), *_with_whole_y(result)):
         rows[row.chrom].append(row)
     parts = [_columns(chrom, own, rows[chrom], sensitivity) for chrom, own in genes.listed.items()]
     columns: dict[str, Any] = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,7 +1,7 @@
 """Give calls what the user's files of known variants have at their places."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from seqcna.formats.known.catalogue import Catalogue, read_known
@@ -24,8 +24,13 @@ class KnownFiles:
         for catalogues in self._files.values():
             _fitting(catalogues, genome, label)
 
-    def added_to(self, result: SampleResult) -> SampleResult:
-        """Rejected candidates and the detectors' own calls too, where an empty cell would mean no match."""
+    def added_to(
+        self, result: SampleResult, with_reach: Callable[[Segment], Segment] = lambda call: call
+    ) -> SampleResult:
+        """Rejected candidates and the detectors' own calls too, where an empty cell would mean no match.
+
+        `with_reach` gives a call as it is to be matched, with intervals for its ends.
+        """
         if not self._files:
             return result
         label = f"sample {result.sample}"
@@ -34,8 +39,11 @@ class KnownFiles:
             for name, catalogues in self._files.items()
         ]
 
+        def known_at(call: Segment) -> tuple[Known, ...]:
+            return tuple(source.at(call) for source in sources)
+
         def annotated(rows: Segments) -> Segments:
-            return Segments(replace(row, known=tuple(source.at(row) for source in sources)) for row in rows)
+            return Segments(replace(row, known=known_at(with_reach(row))) for row in rows)
 
         detections = {
             name: replace(each, segments=annotated(each.segments)) for name, each in result.detections.items()

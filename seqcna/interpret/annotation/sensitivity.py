@@ -1,7 +1,7 @@
 """What a sample's signal could show of each gene: how much of it was seen, and the shortest loss."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from seqcna.detectors.depth import default as depth_method
 from seqcna.detectors.registry import DETECTORS
 from seqcna.interpret.annotation.genes import ContigGenes
-from seqcna.model import Alleles, Bins, Depth, Mask, Region, SampleResult, Track
+from seqcna.model import Alleles, Bins, Depth, Mask, Region, SampleResult, Segment, Track
 from seqcna.model.genome import MAX_CONTIG_LENGTH
 from seqcna.model.karyotype import OTHER_SEX, normal_copies
 from seqcna.model.ploidy import Sex
@@ -57,6 +57,22 @@ class Sensitivity:
     def is_wanted(self, chrom: str, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Flags the spans that touch the regions of the run."""
         return _bases(self.study.regions or Mask.everything(), chrom, starts, ends) > 0
+
+    def with_reach(self, call: Segment) -> Segment:
+        """A call from markers ends at its outer ones, without intervals. The event may reach the next."""
+        chrom, has_intervals = (
+            self.study.genome.find(call.chrom),
+            (call.start_low, call.end_high) != (None, None),
+        )
+        if chrom is None or has_intervals or self.has_depth or not self.study.has_alleles(call.sample):
+            return call
+        positions = self._measured(chrom)
+        first, last = positions.searchsorted(np.array([call.start, call.end], positions.dtype))
+        return replace(
+            call,
+            start_low=int(positions[first - 1]) + 1 if first else call.start,
+            end_high=int(positions[last]) if last < positions.size else call.end,
+        )
 
     def seen(self, chrom: str, genes: ContigGenes) -> Seen:
         if (own := self.study.genome.find(chrom)) is None or self.result.callable is None:
@@ -111,10 +127,17 @@ class Sensitivity:
             return finds
         return lambda starts, ends: finds(starts, ends) & self.is_wanted(chrom, starts, ends)
 
-    def _measured(self, chrom: str) -> np.ndarray:
+    @cached_property
+    def _measured(self) -> Callable[[str], np.ndarray]:
+        """The positions of a contig's markers that have a value."""
         alleles = self._alleles
-        rows = alleles.markers.rows.get(chrom, slice(0))
-        return alleles.markers.positions[rows][np.isfinite(alleles.log2[rows])]
+
+        @cache
+        def measured(chrom: str) -> np.ndarray:
+            rows = alleles.markers.rows.get(chrom, slice(0))
+            return alleles.markers.positions[rows][np.isfinite(alleles.log2[rows])]
+
+        return measured
 
     def _of_markers(self, chrom: str) -> Iterator[Gauge]:
         for stretch in self._stretches.get(chrom, ()):

@@ -90,6 +90,7 @@ FILES = {
         ON_T1,
     ),
     "bed12": (bed12("ABC", EXONS[::4]) + bed12("ABC", EXONS), "ABC exons 3-4 of 5 (ABC)"),
+    "bed12 from pandas": (bed12("ABC", EXONS).replace("\t5\t", "\t5.0\t"), "ABC exons 3-4 of 5 (ABC)"),
     "titled bed12": ("#chrom\tstart\tend" + "\tx" * 9 + "\tgene\n" + bed12("T1", EXONS, "\tABC"), ON_T1),
     "bed6": (bed("ABC", "\t0\t-"), "ABC exons 3-4 of 5"),
     "forward": (bed("ABC", "\t0\t+"), "ABC exons 2-3 of 5"),

@@ -202,6 +202,7 @@ def judged(spans, calls=(), rejected=(), chrom="chr1"):
     result = SampleResult("s", genome, Segments(calls), rejected=Segments(rejected))
     signal = SimpleNamespace(
         result=result,
+        with_reach=lambda call: call,
         seen=lambda _, own: Seen(np.ones(own.starts.size), np.ones(own.starts.size), 0 * own.starts, "none"),
         normal_copies=lambda _, own: np.full(own.starts.size, 2),
         is_wanted=lambda _, starts, ends: starts < ends,
@@ -257,6 +258,25 @@ def test_the_real_trio(data):
     assert "BARE" in seqcna.plot("out", "99HI0700A", "bare").get_suptitle()
     only_mosaics = table(seqcna.array, reports[:1], genes=genes, detectors="jloh")
     assert {row["status"] for rows in only_mosaics.values() for row in rows.values()} == {"not callable"}
+
+
+def test_an_event_on_an_array_may_reach_the_next_marker(data):
+    """The child's loss is called from 3,974,669 to 4,071,644. The marker before it is base 3,949,224."""
+    genes = {
+        "BEYOND": ("3", [(3_900_000, 3_949_224)]),
+        "BETWEEN": ("3", [(3_949_224, 3_960_000)]),
+        "AROUND": ("3", [(3_965_000, 3_965_100), (4_200_000, 4_200_100)]),
+    }
+    Path("known.tsv").write_text("chrom start end name type af\n3 3900000 4100000 wide DEL 0.001\n")
+    rows = table(seqcna.array, data / "trio" / "offspring.txt", genes=genes, annotate={"own": "known.tsv"})
+    assert [row["note"] for row in rows["99HI0700A"].values()] == [
+        "",
+        "no markers; the uncertain end of a loss may reach it",
+        "loss in intron 1, whose ends may reach an exon",
+    ]
+    calls = pd.read_csv("out/calls.tsv", sep="\t")
+    assert calls[calls.start == 3_974_669].own_frequency.tolist() == [0.001]
+    assert calls.start_low.isna().all()
 
 
 def test_a_real_panel(data):
