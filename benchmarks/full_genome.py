@@ -90,6 +90,16 @@ def genotyping_cost(folder: Path) -> Cost:
     return measure([*SEQCNA, "genotype", *arguments, "-o", folder / "genotypes"])
 
 
+def coverage(calls: pd.DataFrame, truth: pd.DataFrame) -> float:
+    """Of the 95% intervals of the share of cells, at true events where two copies are normal."""
+    mosaics = calls[calls.cell_fraction_low.notna() & (calls.normal_copies == 2)]
+    pairs = mosaics.merge(truth, on="chrom", suffixes=("", "_true"))
+    pairs = pairs[(pairs.start < pairs.end_true) & (pairs.start_true < pairs.end)]
+    return float(
+        (2 * pairs.ratio - 2).abs().between(pairs.cell_fraction_low, pairs.cell_fraction_high).mean()
+    )
+
+
 def accuracy(folder: Path, out: Path) -> tuple[dict, pd.DataFrame, pd.DataFrame]:
     """The totals, the events with whether each was found, and the calibration by class of probability."""
     truth = pd.read_csv(folder / "truth.tsv", sep="\t")
@@ -101,6 +111,7 @@ def accuracy(folder: Path, out: Path) -> tuple[dict, pd.DataFrame, pd.DataFrame]
         "Recall": float(truth.found.mean()),
         "False calls": int((~matched(calls, truth, 0)).sum()),
         "Calls in a normal sample": len(pd.read_csv(out / "quiet" / "calls.tsv", sep="\t")),
+        "Mosaics' intervals that hold the truth": coverage(calls, truth),
     }
     judged = pd.concat([calls, rejected[rejected["filter"] == "low_quality"]], ignore_index=True)
     judged = judged.assign(true=matched(judged, truth, 0), stated=1 - 10 ** (-judged.quality / 10))

@@ -41,7 +41,8 @@ class Segment:
     """One row of calls.tsv; docs/output.md explains the fields. Missing is NaN, None or "".
 
     No row can disagree with itself. Known copies decide between loss, gain and neutral, whichever of the
-    first two was given; and a copy-neutral type has the normal copies.
+    first two was given; a copy-neutral type has the normal copies; and a share of cells that a later step
+    has moved out of its interval loses that interval.
     """
 
     sample: str
@@ -93,6 +94,12 @@ class Segment:
             raise ValueError(f"a segment needs 0 <= start < end, not {self.start} and {self.end}")
         if self.type not in TYPES:
             raise ValueError(f"unknown segment type {self.type!r}")
+        if (
+            self.cell_fraction < self.cell_fraction_low - 1e-6
+            or self.cell_fraction > self.cell_fraction_high + 1e-6
+        ):
+            object.__setattr__(self, "cell_fraction_low", nan)
+            object.__setattr__(self, "cell_fraction_high", nan)
         if isnan(self.copy_number):
             return
         if self.type in ("loss", "gain"):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from seqcna.model.segments import COLUMNS, Segment, Segments
@@ -26,3 +28,9 @@ def test_frames_have_every_column_even_when_empty():
 def test_impossible_segments(fields):
     with pytest.raises(ValueError):
         Segment("s", "1", *fields)
+
+
+def test_a_share_of_cells_that_leaves_its_interval_loses_it():
+    mosaic = Segment("a", "1", 0, 9, "loss", 1.3, 0.7, cell_fraction_low=0.6, cell_fraction_high=0.8)
+    assert replace(mosaic, cell_fraction=0.75).cell_fraction_high == 0.8
+    assert replace(mosaic, copy_number=1.0, cell_fraction=1.0).in_all_cells

@@ -13,6 +13,7 @@ from seqcna.stats.depth.median_filter import adjusted_ratio
 from seqcna.stats.depth.prior import RARE_LENGTH
 from seqcna.stats.depth.scan import NARROW_WIDTH
 from seqcna.stats.depth.search import Findings
+from seqcna.stats.mosaic.fraction import Z95
 from seqcna.stats.quality import quality_of_odds
 
 DETECTOR = "depth"
@@ -111,6 +112,7 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
         end_low=end_low,
         end_high=end_high,
     )
+    row = _with_fraction_interval(row, normal * event.error)
     if junction := event.junction:
         ends = {
             name: getattr(junction, name)
@@ -125,6 +127,16 @@ def _row(event: Candidate, depth: Depth, setting: Setting) -> Segment:
             junction_reads=junction.fragments,
         )
     return replace(row, filter=_failed_filter(row, event, setting))
+
+
+def _with_fraction_interval(row: Segment, error: float) -> Segment:
+    """`error` is the standard error of the mean copies. COPIES_DOUBT counts as a further 95% reach."""
+    if not 0 < row.cell_fraction < 1:
+        return row
+    per_cell = abs(row.copy_number - row.normal_copies) / row.cell_fraction
+    reach = math.hypot(Z95 * error, COPIES_DOUBT) / per_cell
+    low, high = max(row.cell_fraction - reach, 0), min(row.cell_fraction + reach, 1)
+    return replace(row, cell_fraction_low=low, cell_fraction_high=high)
 
 
 def _on_grid(event: Candidate, bins: Bins) -> tuple[int, ...]:
