@@ -17,6 +17,8 @@ MOSAIC_FRACTION, MOSAIC_UPPER_BOUND = 0.75, 0.9
 WHOLE_COPY_TOLERANCE = 0.25  # copies; further from a whole number, both neighbours are named
 _NO_COLUMN = {"column": False}
 TYPES = ("loss", "gain", "cnloh", "heterodisomy", "roh", "imbalance", "neutral")
+# ClinGen's scores, least concern first. 30 stands for a recessive disease, and 40 for no sensitivity.
+DOSAGE_ORDER = ("", "40", "0", "30", "1", "2", "3")
 
 
 class Known(NamedTuple):

@@ -12,7 +12,7 @@ from seqcna.model.evidence import DEPTH_LOG2
 from seqcna.model.segments import TYPES
 from seqcna.output.drawing import TYPE_COLOURS
 from seqcna.output.report import builder
-from seqcna.output.report.calls import FILTERS
+from seqcna.output.report.calls import FILTERS, unexplained
 from seqcna.output.report.encoding import log2_series, series, to_json, wholes
 from seqcna.output.report.measures import MEANINGS, USUAL
 from seqcna.output.report.patches import Depths
@@ -45,6 +45,13 @@ def test_every_filter_and_usual_range_has_its_words():
     table = manual[manual.index("## rejected.tsv") : manual.index("## VCF")]
     assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) - {"filter"} == set(FILTERS)
     assert {name for ranges in USUAL.values() for name in ranges} <= set(MEANINGS)
+
+
+def test_only_candidates_that_a_call_explains_are_left_out():
+    call = Segment("a", "1", 0, 10_000, "loss", 1.7)
+    same, piece = replace(call, type="imbalance"), replace(call, end=900, copy_number=1.6)
+    others = [replace(piece, copy_number=0), replace(piece, copy_number=3), replace(call, chrom="2")]
+    assert unexplained(Segments([same, piece, *others]), Segments([call])) == others
 
 
 def test_stray_fragments_do_not_crowd_out_those_of_a_junction():

@@ -251,6 +251,20 @@ def test_a_pile_up_inside_a_loss_does_not_make_it_a_gain(tmp_path, browser):
     assert median_levels(browser) == pytest.approx([-1], abs=0.02)
 
 
+def test_dosage_scores_are_found_whole_and_sorted_by_concern(tmp_path, browser):
+    scored = zip(sample().calls, ("30", "3", "40"), strict=True)
+    calls = Segments(replace(call, known=(Known("clingen", "GENE", score=score),)) for call, score in scored)
+    browser.open(write(tmp_path, [replace(sample(), calls=calls)]), sort="-clingen")
+    assert browser.texts(REGIONS) == [SECOND, FIRST, THIRD]
+    browser.fill("#search", "score 3")
+    assert browser.texts(REGIONS) == [SECOND]
+
+
+def test_no_command_is_offered_for_a_view_without_signal(page, browser):
+    browser.open(page, find=f"{CONTIG}:1,500", view=f"{CONTIG}:1400-1600")
+    assert browser.texts(".empty") and not browser.act("#evidence code", "checkVisibility()")
+
+
 def median_levels(browser):
     return [float(level) for level in re.findall(r"median log2 (\S+) where", " ".join(browser.panels()))]
 

@@ -249,6 +249,10 @@ def test_a_workflows_heat_map_joins_the_jobs_target_by_target(tmp_path, browser)
         assert summary["large"] == [["loss", LOST, LOST + 1], ["loss", 70 + LOST, 71 + LOST]]
     browser.open(tmp_path / "report.html")
     assert "A cell is a target." in browser.texts("#heat .note")[0]
+    for link, shown in {"tbody tr:last-child a": "#evidence h3", "nav a": "#heat"}.items():
+        browser.act(link, "click()")
+        browser.wait(f"document.querySelector('{shown}')")
+    assert browser.texts("tbody td:first-child") == ["a", "b"]
 
 
 def test_a_tumours_copies_lie_under_their_targets(tmp_path):

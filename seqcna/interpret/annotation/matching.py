@@ -7,14 +7,12 @@ from typing import NamedTuple
 from seqcna.formats.cells import convert, is_a
 from seqcna.formats.known.entries import Entry, Kind
 from seqcna.model import Region, Segment
-from seqcna.model.segments import Known
+from seqcna.model.segments import DOSAGE_ORDER, Known
 from seqcna.normalise.depth.polymorphisms import SAME_SITE
 
 COMMON = 0.01  # the usual frequency above which a variant is a polymorphism
 MOST_NAMED = 20
 _SUFFICIENT, _UNLIKELY = "3", "40"
-# ClinGen's scores, least concern first. 30 stands for a recessive disease, and 40 for no sensitivity.
-_DOSAGE_ORDER = ("", _UNLIKELY, "0", "30", "1", "2", _SUFFICIENT)
 
 
 class _Match(NamedTuple):
@@ -87,7 +85,7 @@ def _is_inside(inner: Region, outer: Region) -> bool:
 def _rank(call: Segment, match: _Match) -> tuple[bool, float, float, float]:
     entry = match.entry
     if entry.kind in (Kind.DOSAGE_GENE, Kind.DOSAGE_REGION):
-        score = float(_DOSAGE_ORDER.index(entry.score))
+        score = float(DOSAGE_ORDER.index(entry.score))
     else:
         score = convert(entry.score, "number") if entry.score and is_a(entry.score, "number") else -inf
     fit = _shared(entry.region, call.region) / max(_length(entry.region), call.length)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from seqcna.model import SampleResult, Segments
+from seqcna.model import SampleResult
 from seqcna.output.report.calls import FILTERS
 from seqcna.output.report.encoding import cell, series, to_json
 from seqcna.output.report.landmarks import region_data
@@ -52,7 +52,7 @@ class Report:
         }
         if not result.failure:
             trace = Trace.of(result)
-            summary |= {"calls": len(result.calls), **self._heat(trace, result.calls)}
+            summary |= {"calls": len(result.calls), **self._heat(trace, result)}
             if result.regions:
                 summary["regions"] = region_data(result.regions, result.genome)
             text, listed = sample_data(result, trace, stem, BUDGET - SPARE)
@@ -88,13 +88,13 @@ class Report:
         path.unlink()
         return blocks
 
-    def _heat(self, trace: Trace | None, calls: Segments) -> Summary:
+    def _heat(self, trace: Trace | None, result: SampleResult) -> Summary:
         if trace is None:
             return {}
-        self._layout = self._layout or Layout.of(trace, HEAT_BINS, room_for_y=True)
+        self._layout = self._layout or Layout.of(trace, HEAT_BINS, room_for_y=result.regions is None)
         if self._layout is None:
             return {}
-        large = sorted(self._layout.large_calls(trace, calls), key=lambda call: call[1] - call[2])
+        large = sorted(self._layout.large_calls(trace, result.calls), key=lambda call: call[1] - call[2])
         heat: Summary = {"heat": series(self._layout.log2(trace), -1, 1), "large": large[:MAX_HEAT_CALLS]}
         return heat | {"target_room": trace.target_room} if trace.target_room else heat
 

@@ -66,9 +66,14 @@ def unexplained(rejected: Segments, calls: Segments) -> list[Segment]:
             return False
         shared = np.diff(spans[row.chrom].clip(row.start, row.end)).ravel()
         covering = (by_contig[row.chrom][index] for index in np.flatnonzero(2 * shared >= row.length))
-        return any(call.type == row.type or 2 * row.length >= call.length for call in covering)
+        return any(2 * row.length >= call.length or _is_piece(row, call) for call in covering)
 
     return [row for row in rejected if not is_called(row)]
+
+
+def _is_piece(row: Segment, call: Segment) -> bool:
+    """Unknown copies do not set a candidate apart."""
+    return row.type == call.type and not abs(row.copy_number - call.copy_number) >= 0.5
 
 
 def rejected_columns(rejected: Sequence[Segment], budget: float) -> Columns:

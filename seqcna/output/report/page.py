@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from seqcna.model import evidence
+from seqcna.model import evidence, segments
 from seqcna.output import drawing, target_axis
 from seqcna.output.report import signal
 from seqcna.output.report.encoding import to_json
@@ -18,6 +18,7 @@ _SHARED = {
     name: getattr(owner, name)
     for owner, names in (
         (evidence, ["LOWEST_LOG2"]),
+        (segments, ["DOSAGE_ORDER"]),
         (drawing, ["TYPE_COLOURS", "ALL_JUNCTIONS"]),
         (target_axis, ["FLANK_TARGETS", "ERROR_BAR", "MAX_NAMES", "LEAST_TOP", "GAP_ROOM"]),
         (signal, ["FLANK_VALUES", "MARKER_REACH"]),

@@ -23,3 +23,9 @@ function onAddressChange(listener) {
     listener();
   });
 }
+
+/** The page of all samples, if that is another one. A workflow's says in its links how many folders `up` it is. */
+function indexPage() {
+  const up = Number(readAddress().up);
+  return up > 0 && up < 10 ? `${"../".repeat(up)}report.html` : (report.index ?? "");
+}

@@ -40,7 +40,7 @@ function wordsOf(call) {
   if (!callWords.has(call)) {
     const texts = [
       ...WORDY_COLUMNS.map((name) => call[name]),
-      ...call["@known"].flatMap(({ source, names }) => [source, names]),
+      ...call["@known"].flatMap(({ source, names, score }) => [source, names, score && `score_${score}`]),
       inheritanceOf(call),
       call["@is_mosaic"] && "mosaic",
     ];
@@ -54,11 +54,14 @@ function knownColumns(calls) {
   const sources = new Set(calls.flatMap((call) => call["@known"].map((known) => known.source)));
   return [...sources].map((source) => {
     const own = (call) => call["@known"].find((known) => known.source === source);
+    const isDosage = calls.every((call) => DOSAGE_ORDER.includes(own(call)?.score ?? ""));
+    const weight = ({ frequency, score }) =>
+      frequency ?? (isDosage && score ? DOSAGE_ORDER.indexOf(score) : (score ?? -1));
     return {
       label: source,
       help: "The known variants that match, with their frequency or score",
       left: true,
-      value: (call) => own(call) && (own(call).frequency ?? own(call).score ?? own(call).names),
+      value: (call) => own(call) && weight(own(call)),
       show: (call) => (own(call) ? knownValue(own(call)) || own(call).names : ""),
     };
   });

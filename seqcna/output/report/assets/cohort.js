@@ -2,7 +2,10 @@
 
 const LEADING_MEASURES = ["purity", "ploidy", "doubled", "sex", "detection_limit"];
 
-const sampleAddress = (summary, state = {}) => (summary.page ?? "") + addressOf({ ...state, sample: summary.sample });
+function sampleAddress({ sample, page = "" }, state = {}) {
+  const up = report.command === "workflow" ? page.split("/").length - 1 : 0;
+  return page + addressOf({ ...state, sample, up });
+}
 
 /** Each warning once, with the samples that have it. */
 function cohortWarnings(samples) {

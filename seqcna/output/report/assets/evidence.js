@@ -64,6 +64,7 @@ class EvidencePane {
     this.draw(figure, subject, found);
     const onTargets = found.depth?.people[0].onTarget; // there, seqcna plot adds its own flanks
     this.links.replaceChildren(...this.relativeLinks(subject));
+    this.footer.hidden = !this.sample.signal.mayHave(found);
     this.footer.replaceChildren(
       note("For a figure at full resolution, run this in the results folder:"),
       element("code", {}, plotCommand(name, onTargets && !view ? subject : found.view)),
@@ -129,7 +130,7 @@ class EvidencePane {
 
   relativeLinks(subject) {
     return Object.entries(this.sample.summary.relatives ?? {}).map(([role, name]) => {
-      const href = (report.index ?? "") + addressOf({ sample: name, find: plainRegion(subject) });
+      const href = indexPage() + addressOf({ sample: name, find: plainRegion(subject) });
       return element("a", { href }, `See in the ${role}`);
     });
   }

@@ -7,7 +7,7 @@ function navigation(index) {
   const { samples } = report;
   const link = (href, words, title = "") => element("a", { href, title }, words);
   const step = (summary, words) => summary && link(sampleAddress(summary), words, summary.sample);
-  if (report.index) return [link(report.index, "All samples")];
+  if (indexPage()) return [link(indexPage(), "All samples")];
   if (index < 0 || samples.length === 1) return [];
   return [link("#", "All samples"), step(samples[index - 1], "← Previous"), step(samples[index + 1], "Next →")].filter(
     Boolean,

@@ -11,6 +11,7 @@ const EXAMPLES = "Try TP53, chr11, chr11:81,200,000, 11:81M-82M, Xq28 or a word 
 function termsOf(text) {
   const joined = text
     .trim()
+    .replace(/\bscore\s+(?=\d)/gi, "score_")
     .replace(ISCN, "$1:$2-$3")
     .replace(/[\u2010-\u2015\u2212]/g, "-")
     .replace(/^(\S+)\s+(\d[\d,]{2,})\s+(\d[\d,]{2,})$/, "$1:$2-$3")
@@ -74,7 +75,7 @@ function whyUnknown(term, names) {
 
 function knownWord(term, { calls, names }) {
   const word = SYNONYMS.get(term.toLowerCase()) ?? term.toLowerCase();
-  if (COMMON_WORDS.has(word) || calls.some((call) => wordsOf(call).has(word))) return word;
+  if (COMMON_WORDS.has(word) || word.startsWith("score_") || calls.some((call) => wordsOf(call).has(word))) return word;
   throw new NotUnderstood(whyUnknown(term, names));
 }
 

@@ -87,6 +87,12 @@ class Signal {
     return { view, depth, alleles };
   }
 
+  /** False if the evidence file has nothing in the view either. A page without any patch cannot tell. */
+  mayHave({ view, depth, alleles }) {
+    if (!this.depth.patches.length && !this.alleles.patches.length) return true;
+    return [depth?.people[0], alleles].some((own) => own && (own.factor > 1 || countIn(own, view) > 0));
+  }
+
   /** A region with flanks that show the normal level. */
   viewAround(region) {
     const found =
