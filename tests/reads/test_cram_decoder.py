@@ -1,10 +1,8 @@
 """The kernels against htslib, record by record."""
 
-import os
 import struct
 import zlib
 from contextlib import nullcontext, suppress
-from pathlib import Path
 
 import numpy as np
 import pysam
@@ -188,10 +186,8 @@ def test_long_reads_give_htslibs_records(tmp_path, monkeypatch, sample, version)
 
 
 @pytest.mark.parametrize("name", ["v3.0.cram", "v3.1.cram"])
-def test_real_files_give_htslibs_records(name):
-    cram = Path(os.environ.get("SEQCNA_TEST_DATA", ""), "formats", name)
-    if not cram.is_file():
-        pytest.skip("needs SEQCNA_TEST_DATA")
+def test_real_files_give_htslibs_records(data, name):
+    cram = data / "formats" / name
     assert fields_of(read_records(cram, 1), False) == by_htslib(cram, None)
     with reference_of(cram, None) as reference:
         assert fields_of(read_records(cram, 1, reference), True) == by_htslib(cram, reference)
