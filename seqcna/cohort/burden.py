@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from seqcna.cohort.call_ratio import CallRatio, call_ratio
 from seqcna.detectors.registry import DETECTORS
 from seqcna.formats import text
+from seqcna.formats.cells import unguarded
 from seqcna.formats.pedigree import read_pedigree
 from seqcna.model import InputError, Pedigree, canonical
 from seqcna.model.segments import TYPES
@@ -73,7 +73,7 @@ def _rows(path: Path, *titles: str) -> Iterator[tuple[Any, ...]]:
             for column, kind in kinds.items()
         )
         for sample, *cells in zip(*columns, strict=True):
-            yield re.sub(r"^'(?=['\s]*[=+@-])", "", sample), *cells
+            yield unguarded(sample), *cells
 
 
 def _table_of_own_calls(path: Path) -> tuple[Path, str]:

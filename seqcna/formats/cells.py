@@ -92,6 +92,11 @@ def is_a(cell: str, kind: Kind) -> bool:
     return True
 
 
+def unguarded(text: str) -> str:
+    """A cell of our own tables, without the apostrophe that keeps a spreadsheet from running it."""
+    return re.sub(r"^'(?=['\s]*[=+@-])", "", text)
+
+
 def is_filled(line: str) -> bool:
     """Whether a line holds more than empty cells."""
     return bool(line.strip(' \t,;"'))

@@ -68,3 +68,8 @@ def sex_chromosomes(names: Collection[str]) -> tuple[str, str] | None:
     if ("X" in names and "IX" not in names and "XI" not in names) or "Y" in names:
         return "X", "Y"
     return ("Z", "W") if "Z" in names or "W" in names else None
+
+
+def longest(lengths: Mapping[str, int], count: int) -> set[str]:
+    """The names of so many contigs; among equals, the first."""
+    return set(sorted(lengths, key=lambda name: -lengths[name])[:count])

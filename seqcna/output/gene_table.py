@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from seqcna.formats.cells import unguarded
 from seqcna.formats.text import explained
 from seqcna.model import Region
 from seqcna.model.genes import GENE_COLUMNS, GeneTable
@@ -46,14 +47,9 @@ def read_places(path: Path) -> list[tuple[str, Region]]:
     with explained(path), path.open(encoding="utf-8", newline="") as file:
         _, rows = next(groupby(csv.DictReader(file, delimiter="\t"), itemgetter("sample")), ("", ()))
         return [
-            (_unguarded(row["gene"]), Region(_unguarded(row["chrom"]), int(row["start"]), int(row["end"])))
+            (unguarded(row["gene"]), Region(unguarded(row["chrom"]), int(row["start"]), int(row["end"])))
             for row in rows
         ]
-
-
-def _unguarded(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
-    return text[1:] if text.startswith("'") and cell(text[1:]) == text else text
 
 
 def _cells(values: np.ndarray | Sequence[str]) -> Iterable[str]:

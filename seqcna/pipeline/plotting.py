@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from seqcna.model import Evidence, Genome, InputError, Region, SampleResult, Segment, UsageError
 from seqcna.model.tumour import AlleleCopies
+from seqcna.normalise.depth.territory import listed, spelled
 from seqcna.output.evidence import read_sample
 from seqcna.output.folder import COMPLETION_MARK
 from seqcna.output.gene_table import GENES_FILE, read_places
@@ -53,12 +54,8 @@ def _gene(result: SampleResult, text: str, table: Path) -> "Figure":
         raise unknown(text, genome, ", and a gene's name needs a run with --genes")
     (name, place), *others = named(text, genome, places, f"of the run in {table.parent}")
     if others:
-        listed = ", ".join(
-            f"{own.chrom}:{own.start + 1}-{own.end}" for _, own in [(name, place), *others][:5]
-        )
-        raise UsageError(
-            f"{name} stands at {len(others) + 1} places; give one as the region, such as {listed}"
-        )
+        some = ", ".join(spelled(own) for _, own in [(name, place), *others][:5])
+        raise UsageError(f"{name} stands at {len(others) + 1} places; give one as the region, such as {some}")
     from seqcna.output.plot_gene import mark_gene
 
     chrom, start, end = place
@@ -150,8 +147,8 @@ def _stored(out: Path, sample: str) -> tuple[Path, SampleResult]:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{record} is damaged or not seqcna's; run the analysis again") from error
     if sample not in stems:
-        listed = ", ".join(list(stems)[:5]) + (", ..." if len(stems) > 5 else "")
-        raise UsageError(f"{out} has no results for sample {sample!r}; it has them for {listed} (see qc.tsv)")
+        some = listed(list(stems))
+        raise UsageError(f"{out} has no results for sample {sample!r}; it has them for {some} (see qc.tsv)")
     if folders:
         return _stored(out / folders[sample], sample)
     path = out / "evidence" / f"{stems[sample]}.evidence"

@@ -11,7 +11,7 @@ from seqcna.interpret.annotation.gene_files import read_genes
 from seqcna.model import Genome, InputError, Region, Segment
 from seqcna.model.karyotype import is_pseudoautosomal
 from seqcna.support.files import StrPath
-from seqcna.support.numeric import prefix_sums
+from seqcna.support.numeric import prefix_sums, touches
 
 MAX_LIST_LENGTH = 32_000  # characters; a spreadsheet's cell holds 32,767
 MOST_WHOLE_GENES = 20  # a call with more names the exons only of the genes that it cuts
@@ -29,8 +29,7 @@ class ContigGenes:
 
     def missed_exons(self, spans: np.ndarray) -> np.ndarray:
         """How many of each gene's exons share no base with the disjoint `spans`."""
-        starts, ends = np.concatenate(self.exons).T
-        is_missed = spans[:, 1].searchsorted(starts, "right") >= spans[:, 0].searchsorted(ends)
+        is_missed = ~touches(np.concatenate(self.exons), spans)
         return np.diff(prefix_sums(is_missed)[np.append(0, self.exon_counts.cumsum())]).astype(int)
 
     def within(self, start: int, end: int) -> list[int]:

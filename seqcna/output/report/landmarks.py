@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from seqcna.model import Genome, Mask, Region, SampleResult, Segment
-from seqcna.model.contigs import PLINK_NUMBERS
+from seqcna.model.contigs import PLINK_NUMBERS, longest
 from seqcna.model.genes import GeneTable
 from seqcna.output.report.encoding import choices, first_that_fit, positions, rounded, series, wholes
 
@@ -17,8 +17,7 @@ MAX_NAMED_CONTIGS = 20_000
 def contig_data(result: SampleResult) -> list[dict[str, object]]:
     """The contigs that are called, the longest of a shattered assembly, and any other with a call."""
     genome = result.genome
-    longest = sorted(genome.lengths, key=lambda name: -genome.lengths[name])[:MAX_NAMED_CONTIGS]
-    kept = {*longest, *(row.chrom for row in (*result.calls, *result.rejected))}
+    kept = longest(genome.lengths, MAX_NAMED_CONTIGS) | {row.chrom for row in result.calls + result.rejected}
     names = [name for name in genome.lengths if name in kept]
     gaps = _gaps(result.callable, genome, names) if result.callable else {}
     numbers = {genome.find(number): number for number in PLINK_NUMBERS}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqcna.model import SampleResult, Segments, Track
+from seqcna.model.contigs import longest
 from seqcna.output.report.encoding import group_means
 from seqcna.output.target_axis import TargetAxis, target_room
 from seqcna.support.numeric import quotient
@@ -112,7 +113,7 @@ class Layout:
             lacking = (y for y in genome.primary if genome.role(y) == "Y" and y not in spans)
             spans |= {y: (0, trace.length(y)) for y in lacking if trace.length(y)}
         lengths = {chrom: end - start for chrom, (start, end) in spans.items()}
-        kept = set(sorted(lengths, key=lambda chrom: -lengths[chrom])[:MAX_CONTIGS])
+        kept = longest(lengths, MAX_CONTIGS)
         if not kept:
             return None
         step = -(-sum(lengths[chrom] for chrom in kept) // (bins * trace.size)) * trace.size

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seqcna.model import Evidence, Genome, Region, Segment
+from seqcna.model.contigs import longest
 from seqcna.output.report.encoding import CHARACTERS_PER_BYTE, first_that_fit, to_json
 from seqcna.output.report.patches import Depths, Markers, Patch, Source
 from seqcna.output.target_axis import FLANK_TARGETS
@@ -23,8 +24,8 @@ def signal_data(
     evidence: Evidence, genome: Genome, calls: Sequence[Segment], budget: float
 ) -> dict[str, object]:
     """`calls` come best first. Depth and alleles get half of the budget each, and what the other leaves."""
-    longest = set(sorted(genome.lengths, key=lambda name: -genome.lengths[name])[:MAX_WHOLE_CONTIGS])
-    contigs = [Region(name, 0, length) for name, length in genome.lengths.items() if name in longest]
+    kept = longest(genome.lengths, MAX_WHOLE_CONTIGS)
+    contigs = [Region(name, 0, length) for name, length in genome.lengths.items() if name in kept]
     depths, markers = Depths(evidence, [contig.chrom for contig in contigs]), Markers(evidence)
     shares = [min(_size(source, contigs, detailed=True), budget / 2) for source in (depths, markers)]
     windows = [_window(evidence, genome, call) for call in calls]
