@@ -5,6 +5,8 @@ import pytest
 
 from tests.conftest import required
 from tests.output import browsers
+from tests.output.annotated import annotated
+from tests.output.reports import write
 
 
 def started(launch, names, folders):
@@ -23,3 +25,8 @@ def browser(tmp_path_factory):
 def firefox(tmp_path_factory):
     with started(browsers.firefox, ["firefox-esr", "firefox"], tmp_path_factory) as tab:
         yield tab
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("report"), [annotated()])
